@@ -1,0 +1,51 @@
+# Every target sets up .venv on first use. `make help` lists them.
+PYTHON ?= python3
+SCENARIO ?= 16k_async
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c requirements.lock
+
+# A path reaches the command through the environment, so neither make nor the shell reads it as code.
+override SCENARIO := $(value SCENARIO)
+export SCENARIO
+
+.PHONY: help sim validate test lint bench lock clean
+
+help:
+	@sed -n 's/^\([a-z]*\):.*## /\1\t/p' Makefile | expand -t 12
+
+sim: .venv/product ## simulate SCENARIO (a name or a path); ARGS passes flags on
+	@$(BIN)/goodput-sim run "$$SCENARIO" $(ARGS)
+
+validate: .venv/product ## hold the simulator against theory and published figures
+	@$(BIN)/goodput-sim validate $(ARGS)
+
+test: .venv/tools ## run the tests
+	$(BIN)/pytest -n auto $(ARGS)
+
+lint: .venv/tools ## run ruff, strict mypy and import-linter
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: .venv/product ## measure speed and memory against their targets
+	@$(BIN)/python -m benchmarks $(ARGS)
+
+lock: ## rewrite requirements.lock from pyproject.toml (needs uv)
+	uv pip compile --quiet --universal --all-extras --python-version 3.11 --no-annotate \
+		--custom-compile-command "make lock" -o requirements.lock pyproject.toml
+
+clean: ## remove the environment and the caches; reports stay
+	rm -rf .venv .hypothesis .*_cache
+
+.venv/product: pyproject.toml requirements.lock
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: pass PYTHON=python3.11")'
+	@echo "Setting up .venv (once, about a minute)" >&2
+	@$(PYTHON) -m venv .venv
+	@$(INSTALL) -e . >&2
+	@touch $@
+
+.venv/tools: .venv/product
+	@echo "Installing the test tools (once)" >&2
+	@$(INSTALL) -e '.[dev]' >&2
+	@touch $@

@@ -1,0 +1,1 @@
+"""What the user said: units, schema and loading. Text becomes seconds here, once."""

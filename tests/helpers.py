@@ -1,0 +1,41 @@
+import tempfile
+from pathlib import Path
+
+import pytest
+
+import sim
+
+ROOT = Path(__file__).parents[1]
+SMALLEST = {"cluster": {"gpus": 32}, "failures": {"job_mtbf": "3h"}, "checkpoint": {"stall": "10s"}}
+
+
+def shared(path):
+    """A file of real data, which is no part of the repository."""
+    found = ROOT.parent / "shared" / path
+    if not found.exists():
+        pytest.skip(f"the outside file {path} is absent")
+    return found
+
+
+def run(base=SMALLEST, overrides=None, **options):
+    return sim.run(sim.load(base, overrides), **({"workers": 1} | options))
+
+
+def scripted(faults, overrides, **options):
+    """One run on four nodes, with faults given as rows of (seconds, node, class, seconds of repair's end)."""
+    rows = [row if isinstance(row, tuple) else (row, 0) for row in faults]
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "faults.csv")
+        path.write_text("time_s,node,class,repaired\n" + "".join(",".join(map(str, row)) + "\n" for row in rows))
+        return run(SMALLEST, {"failures.trace.file": path, "simulation.runs": 1, **overrides}, **options)
+
+
+def seconds(result):
+    """The ledger's parts that are not 0, in mean seconds a run."""
+    wall_s = result.runs["wall"].mean()
+    return {part: round(share * wall_s, 6) for part, share in result.simulated.shares.items() if share > 1e-12}
+
+
+def close(values, expected, slack=0.0):
+    """The one statistical check: the mean of `values` is within four standard errors of `expected`, plus `slack`."""
+    return abs(values.mean() - expected) <= 4 * values.std(ddof=1) / len(values) ** 0.5 + slack
