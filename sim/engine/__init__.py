@@ -1,0 +1,4 @@
+"""One run of a job: the rules, as plain functions on numbers, and the control loop that calls them.
+
+A rule takes `m` (the `Model`, constant), `j` (the `Job`, its changing numbers) and `s` (the `Stores`, its tables).
+"""

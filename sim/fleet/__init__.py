@@ -1,0 +1,1 @@
+"""Job records and fault traces in, failure rates out."""
