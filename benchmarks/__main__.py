@@ -1,0 +1,58 @@
+"""The benchmarks, by group. Exits 1 if a target is missed."""
+
+import platform
+import sys
+from statistics import median
+
+import sim
+from benchmarks import textbook
+from benchmarks.measure import command, faults_of, interleaved, missed, ratio, report, typical
+
+
+def simpy_engine():
+    result = sim.run(sim.load("16k_async", {"simulation.runs": 1}))
+    scenario, core = result.scenario, result.setup.core
+    job = (scenario.nodes, core.mtbf_s * scenario.nodes, result.interval_s, core.stall_s, core.restart_cost_s)
+
+    def baseline():
+        return sum(textbook.run(*job, scenario.job.duration, seed)[0] for seed in range(10))
+
+    def same_faults(gpus):
+        return {"cluster.gpus": gpus, "failures.job_mtbf": "3h"}
+
+    def every(interval):
+        return {"checkpoint": {"interval": interval, "stall": "0.01s", "persist": 0}}
+
+    theirs, ours, small, large, few, many = interleaved(
+        baseline,
+        faults_of("16k_async", 50),
+        faults_of("16k_async", 50, same_faults(1024)),
+        faults_of("16k_async", 50, same_faults(2**20)),
+        faults_of("16k_async", 50, every("15m")),
+        faults_of("16k_async", 50, every("0.9s")),
+    )
+    report("SimPy engine, 16k_async", median(ours), "faults/s")
+    report("Textbook SimPy model", median(theirs), "faults/s")
+    report("Ours over the textbook model", ratio(ours, theirs), "times", at_least=5)
+    report("Cost of a fault, 1,048,576 GPUs over 1,024", ratio(small, large), "times", at_most=1.5)
+    report("Cost of a fault, with 1,000 times the checkpoints", ratio(few, many), "times", at_most=1.1)
+
+
+def commands():
+    seconds, peak = typical("run", "16k_async")
+    report("run 16k_async, with its report", seconds, "s", at_most=10)
+    report("Its peak memory", peak, "MB", at_most=300)
+    _, longer = command("run", "16k_async", "--set", "job.duration=540d")
+    report("Its peak memory at ten times the duration", longer / peak, "times", at_most=1.05)
+    report("--help", typical("--help")[0], "s", at_most=0.5)
+
+
+GROUPS = {"simpy": simpy_engine, "commands": commands}
+
+if __name__ == "__main__":
+    if unknown := set(sys.argv[1:]) - set(GROUPS):
+        sys.exit(f"No benchmark {', '.join(unknown)}. Choose from {', '.join(GROUPS)}.")
+    print(f"Python {platform.python_version()} on {platform.machine()}")
+    for group in sys.argv[1:] or GROUPS:
+        GROUPS[group]()
+    sys.exit(bool(missed))

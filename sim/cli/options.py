@@ -1,0 +1,43 @@
+"""The arguments and flags that commands share. Values arrive as text, and are read as a scenario's are."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+if TYPE_CHECKING:
+    from sim.scenario.schema import Scenario
+
+ScenarioName = Annotated[str, Argument(metavar="SCENARIO", help="A shipped name (see 'list') or a path.")]
+Settings = Annotated[
+    list[str] | None,
+    Option("--set", metavar="KEY=VALUE", help="Override a scenario key, written as in YAML. Repeatable."),
+]
+Runs = Annotated[str | None, Option(metavar="N", help="Number of runs.")]
+Seed = Annotated[str | None, Option(metavar="N", help="The seed, which fixes the result.")]
+Workers = Annotated[str | None, Option(metavar="N", help="Cores to use. Default: all.")]
+Force = Annotated[bool, Option("--force", help="Run even if it would take hours.")]
+Json = Annotated[bool, Option("--json", help="Print one JSON object and nothing else.")]
+Out = Annotated[Path | None, Option(metavar="DIR", help="The report's folder. Default: under reports/.")]
+NoReport = Annotated[bool, Option("--no-report", help="Write no report.")]
+
+
+def load_scenario(name: str, settings: list[str] | None, **simulation: str | None) -> "Scenario":
+    """The scenario with `--set` applied, and then the flags that stand for keys of its `simulation` section."""
+    from sim.scenario.loading import load_layers, override, parse_setting
+
+    layers = [override(*parse_setting(setting, "--set"), "--set") for setting in settings or []]
+    layers += [
+        override(f"simulation.{key}", value, f"--{key}") for key, value in simulation.items() if value is not None
+    ]
+    return load_layers(name, layers)
+
+
+def count(value: str | None, flag: str) -> int | None:
+    from sim.errors import InputError
+    from sim.scenario.units import parse_count
+
+    try:
+        return None if value is None else parse_count(value)
+    except ValueError as error:
+        raise InputError(str(error), flag) from None

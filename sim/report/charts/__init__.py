@@ -1,0 +1,1 @@
+"""Charts. Each function draws one on the figure that it is given."""

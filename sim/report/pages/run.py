@@ -1,0 +1,129 @@
+"""The page of `run`."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from sim.report import perfetto
+from sim.report.page import Beside, Block, Chart, Detail, Heading, Page, Table, Text
+from sim.report.pages.common import scenario_blocks
+from sim.report.words import LOSSES, PARTS, csv_lines, percent, plural, points
+from sim.scenario.units import show_duration
+from sim.study.exhibits import Exhibits
+from sim.study.run import RunResult
+
+_STEPS = {
+    "higher_order": "Daly's higher order",
+    "faults_that_join": "Faults that overlap detection",
+    "background_write": "The background write",
+    "misattribution": "Misattribution",
+    "false_alarms": "False alarms",
+}
+
+
+def _setting(result: RunResult) -> Text:
+    asked, setup = result.scenario.checkpoint.interval, result.setup
+    rule = f" ({asked})" if isinstance(asked, str) else ""
+    length = show_duration(setup.length_s) + (" of work" if result.scenario.job.work else "")
+    return Text(
+        f"Job MTBF {show_duration(result.job_mtbf_s)}. Interval {show_duration(result.interval_s)}{rule}. "
+        f"{plural(result.simulated.runs, 'run')} of {length}."
+    )
+
+
+def answers(result: RunResult) -> list[Block]:
+    """The four answers and the verdict."""
+    analytic, simulated = result.analytic, result.simulated
+    truth = analytic.exact.goodput if analytic.exact else simulated.goodput
+    named = {"Young": analytic.young, "Daly": analytic.daly, "Exact": analytic.exact}
+    rows = [
+        [name, percent(answer.goodput), "", points(answer.goodput - truth), show_duration(answer.best_interval_s)]
+        for name, answer in named.items()
+        if answer
+    ]
+    interval = " to ".join(map(percent, simulated.ci95)) if simulated.ci95 else "–"
+    rows.append(["Simulated", percent(simulated.goodput), interval, points(simulated.goodput - truth), ""])
+    rows[2][3] = ""  # the row that the others are measured from
+    table = Table(["", "Goodput", "95% interval", "Points off", "Best interval"], rows, strong=[len(rows) - 1])
+    if not analytic.exact:
+        return [table, Text(f"No verdict: the exact solution does not cover {analytic.no_exact_reason}.")]
+    if result.tolerance is None:
+        return [table, Text("No verdict: one run has no standard error.")]
+    gap = f"{100 * abs(simulated.goodput - truth):.2f} points apart, {100 * result.tolerance:.2f} allowed"
+    tone = "good" if result.verdict == "agrees" else "bad"
+    return [table, Text(f"Verdict: the simulation {result.verdict} with exact ({gap}).", tone)]  # type: ignore[arg-type]
+
+
+def _bridge(result: RunResult) -> Iterator[Block]:
+    if not result.bridge:
+        return
+    rows = [["Young", "", percent(result.analytic.young.goodput)]]
+    rows += [[_STEPS[step.id], points(step.change), percent(step.goodput)] for step in result.bridge]
+    rows.append(["Exact", "", percent(result.bridge[-1].goodput)])
+    yield Table(["Why they differ", "Points", "Goodput"], rows, strong=[0, len(rows) - 1])
+    up = sum(step.change for step in result.bridge if step.change > 0)
+    down = sum(step.change for step in result.bridge if step.change < 0)
+    if min(up, -down) > 0.001 and abs(up + down) < min(up, -down):
+        yield Text(f"Young is close only because its errors cancel: {points(up)} and {points(down)} points.")
+
+
+def _ledger(result: RunResult) -> Iterator[Block]:
+    simulated = result.simulated
+    shares = [[PARTS[part], percent(share)] for part, share in simulated.shares.items() if share or part != "waiting"]
+    losses = [[LOSSES[name], show_duration(loss)] for name, loss in simulated.loss_per_fault_s.items()]
+    total = sum(loss or 0.0 for loss in simulated.loss_per_fault_s.values()) if simulated.faults else None
+    losses.append(
+        [f"Total ({simulated.faults:,.{0 if simulated.faults >= 10 else 2}f} faults a run)", show_duration(total)]
+    )
+    yield Beside([Table(["Where the time went", "Share"], shares, [0]), Table(["Loss per fault", "Time"], losses, [5])])
+    if simulated.unfinished:
+        yield Text(f"Unfinished: {simulated.unfinished:,} of {plural(simulated.runs, 'run')} gave up.", "bad")
+    if (finish := simulated.finish_s) and finish.p50:
+        figures = ", ".join(f"{name} {show_duration(value)}" for name, value in vars(finish).items())
+        yield Text(f"Time to finish: {figures}.")
+
+
+def _charts(result: RunResult, exhibits: Exhibits) -> Iterator[Block]:
+    from sim.report.charts import goodput, timeline
+
+    caption = "What each part of the ledger takes from the job."
+    yield Chart("time", caption, partial(goodput.where_time_goes, shares=result.simulated.shares), (8, 3))
+    yield Heading("How often to checkpoint")
+    caption = "Short intervals lose time to stalls, and long ones to lost work. The points have fewer runs each."
+    yield Chart("interval", caption, partial(goodput.against_interval, curves=exhibits.intervals), (8, 4.6))
+    if sizes := exhibits.sizes:
+        yield Heading("At other sizes")
+        draw = partial(
+            goodput.against_size, curves=sizes, gpus=result.scenario.cluster.gpus, interval_s=result.interval_s
+        )
+        yield Chart("scaling", "The per-GPU failure rate and every other time stay as they are.", draw)
+    yield Heading("What one run may bring")
+    caption = "A real job is one run. The 95% interval above is of the mean, and so is much narrower."
+    yield Chart("spread", caption, partial(goodput.over_runs, result=result), (8, 3.4))
+    caption = "Part of the first run. timeline.json holds its first days, for Perfetto."
+    yield Chart("timeline", caption, partial(timeline.close_up, line=exhibits.timeline, window_s=exhibits.close_up_s))
+
+
+def _runs_csv(result: RunResult) -> Iterator[str]:
+    times = ["wall", *PARTS]
+    has_work = bool(result.scenario.job.work)
+    counts = ["faults", "interruptions", *(["finished"] if has_work else [])]
+
+    def rows() -> Iterator[list[float]]:
+        for run, row in enumerate(result.runs.table):
+            values = row.tolist()
+            seconds = values[: len(times)]
+            yield [run, seconds[1] / (seconds[0] or 1), *seconds, *map(int, values[len(times) :][: len(counts)])]
+
+    return csv_lines(["run", "goodput", *(f"{name}_s" for name in times), *counts], rows())
+
+
+def page(result: RunResult, exhibits: Exhibits | None = None) -> Page:
+    scenario = result.scenario
+    title = f"{scenario.name}: {percent(result.simulated.goodput, 1)} goodput on {plural(scenario.cluster.gpus, 'GPU')}"
+    about = [Detail([Text(scenario.description, "note")])] if scenario.description else []
+    blocks = [*about, _setting(result), *answers(result), *_bridge(result), *_ledger(result)]
+    if not exhibits:
+        return Page(title, blocks, result.warnings)
+    blocks.append(Detail([*_charts(result, exhibits), *scenario_blocks(scenario)]))
+    files = {"runs.csv": _runs_csv(result), "timeline.json": perfetto.trace_json(exhibits.timeline, scenario.name)}
+    return Page(title, blocks, result.warnings, files)

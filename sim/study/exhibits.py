@@ -1,0 +1,114 @@
+"""The further figures that a run's report draws: other intervals, other sizes, and one run in detail."""
+
+import math
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from sim.engine import timeline
+from sim.engine.timeline import Timeline
+from sim.scenario.units import DAY, HOUR
+from sim.study import statistics
+from sim.study.montecarlo import Request, simulate, step_rate
+from sim.study.run import RunResult
+from sim.study.runner import Runner
+from sim.study.setup import Setup
+from sim.theory import daly, exact, young
+
+POINTS, FEWER = 7, 8  # simulated points on the curve, each with this many times fewer runs
+MAX_SLICES, MAX_STEPS = 10_000, 1000  # in a timeline
+
+
+@dataclass(frozen=True)
+class Dot:
+    """A simulated point, with the half-width of its 95% interval."""
+
+    x: float
+    goodput: float
+    half_width: float
+
+
+@dataclass(frozen=True)
+class IntervalCurves:
+    intervals_s: list[float]
+    goodput: dict[str, list[float]]  # by formula
+    best: tuple[float, float] | None  # the interval and its goodput
+    in_use_s: float
+    dots: list[Dot]
+
+
+@dataclass(frozen=True)
+class SizeCurves:
+    gpus: list[int]
+    reoptimised: list[float]
+    kept: list[float]
+
+
+@dataclass(frozen=True)
+class Exhibits:
+    intervals: IntervalCurves
+    sizes: SizeCurves | None
+    timeline: Timeline
+    close_up_s: tuple[float, float]
+
+
+def interval_curves(setup: Setup, interval_s: float) -> IntervalCurves:
+    """The formulas from well below to well above both the interval in use and the best one."""
+    core = setup.core
+    best_s = None if setup.no_exact else exact.best_interval(core)
+    ends = [interval_s, best_s or interval_s]
+    intervals = np.geomspace(min(ends) / 10, max(ends) * 10, 121).tolist()
+    formulas = {"young": young.goodput, "daly": daly.goodput} | ({} if setup.no_exact else {"exact": exact.goodput})
+    curves = {name: [formula(core, each) for each in intervals] for name, formula in formulas.items()}
+    return IntervalCurves(intervals, curves, (best_s, exact.goodput(core, best_s)) if best_s else None, interval_s, [])
+
+
+def with_dots(curves: IntervalCurves, result: RunResult, runner: Runner) -> IntervalCurves:
+    """`curves` with simulated points. They run for a fixed duration, as a job at a bad interval may never finish."""
+    setup = replace(result.setup, duration_s=float(result.runs["wall"].mean()) or 1.0, work_s=math.inf)
+    runs = range(max(len(result.runs) // FEWER, min(len(result.runs), FEWER)))
+    intervals = np.geomspace(curves.intervals_s[0] * 1.25, curves.intervals_s[-1] / 1.25, POINTS).tolist()
+    outcomes = simulate([Request(setup, each, runs) for each in intervals], runner, "Trying other intervals")
+    dots = [
+        Dot(each, statistics.goodput(runs), statistics.half_width(statistics.stderr(runs) or 0.0, max(len(runs), 2)))
+        for each, runs in zip(intervals, outcomes, strict=True)
+    ]
+    return replace(curves, dots=dots)
+
+
+def _size_curves(setup: Setup, interval_s: float) -> SizeCurves:
+    own = setup.scenario.cluster.gpus
+    sizes = sorted({own, *np.geomspace(min(own, 256), max(own, 2**20), 49).round().astype(int).tolist()})
+    jobs = [replace(setup.core, mtbf_s=setup.core.mtbf_s * own / size) for size in sizes]
+    reoptimised = [exact.goodput(job, exact.best_interval(job) or interval_s) for job in jobs]
+    return SizeCurves(sizes, reoptimised, [exact.goodput(job, interval_s) for job in jobs])
+
+
+def _first_days(result: RunResult) -> Timeline:
+    setup = result.setup
+    model = setup.model(result.interval_s)
+    wanted_s = max(3 * DAY, 4 * setup.core.mtbf_s)
+    length_s = min(wanted_s, setup.duration_s, MAX_SLICES * model.slice_s, MAX_STEPS / step_rate(setup))
+    return timeline.record(replace(model, duration_s=length_s), setup.stores(), setup.scenario.simulation.seed, 0)
+
+
+def _close_up(line: Timeline, result: RunResult) -> tuple[float, float]:
+    """A few hours that show as many kinds of event as any."""
+    end_s = line.spans[-1].end_s if line.spans else 1.0
+    cycle_s = result.interval_s + result.setup.core.restart_cost_s
+    width_s = min(max(min(2 * result.job_mtbf_s, 4 * HOUR), 4 * cycle_s), end_s)
+    starts = [min(max(time - width_s / 4, 0.0), end_s - width_s) for time, _ in line.marks[:60]] or [0.0]
+
+    def variety(start_s: float) -> int:
+        marks = {kind for time, kind in line.marks if start_s <= time < start_s + 0.8 * width_s}
+        return len(marks) + len({span.part for span in line.spans if start_s <= span.start_s < start_s + width_s})
+
+    start_s = max(starts, key=variety)
+    return start_s, start_s + width_s
+
+
+def exhibits(result: RunResult, runner: Runner) -> Exhibits:
+    curves = with_dots(interval_curves(result.setup, result.interval_s), result, runner)
+    sizes = None if result.setup.no_exact else _size_curves(result.setup, result.interval_s)
+    line = _first_days(result)
+    return Exhibits(curves, sizes, line, _close_up(line, result))

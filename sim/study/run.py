@@ -1,0 +1,92 @@
+"""What goodput will I get, where does the rest go, and do Young and Daly hold here?"""
+
+import time
+from dataclasses import dataclass, field
+from typing import Literal
+
+from sim.scenario.schema import Scenario
+from sim.study import analytic, interval, statistics
+from sim.study.analytic import Analytic, Step
+from sim.study.montecarlo import Request, Runs, simulate
+from sim.study.record import INTERNAL, Record
+from sim.study.runner import Progress, Runner
+from sim.study.setup import Setup, prepare
+from sim.study.statistics import Simulated
+
+FEW_FAULTS = 30
+
+
+@dataclass(frozen=True)
+class Timing:
+    engine: str
+    elapsed_s: float  # of the runs alone
+
+
+@dataclass(frozen=True)
+class RunResult(Record):
+    scenario: Scenario
+    job_mtbf_s: float
+    interval_s: float
+    analytic: Analytic
+    simulated: Simulated
+    timing: Timing
+    verdict: Literal["agrees", "disagrees"] | None
+    tolerance: float | None  # the largest gap that the verdict allows
+    bridge: list[Step] | None  # from Young to exact
+    warnings: list[str]
+    setup: Setup = field(metadata=INTERNAL, repr=False, compare=False)
+    runs: Runs = field(metadata=INTERNAL, repr=False, compare=False)
+
+
+def _warnings(setup: Setup, simulated: Simulated) -> list[str]:
+    warnings = list(setup.warnings)
+    if simulated.unfinished:
+        warnings.append(
+            f"job.work: {simulated.unfinished:,} of {simulated.runs:,} runs did not finish. Each was stopped after "
+            f"{setup.scenario.simulation.give_up_after:,} faults and alarms in a row with no new work kept. "
+            "Shorten the interval or the restart, or insist with a larger simulation.give_up_after."
+        )
+    if (faults := round(simulated.faults * simulated.runs)) < FEW_FAULTS and not setup.replay:
+        warnings.append(
+            f"simulation.runs: all runs together met {faults} faults, too few to trust the 95% interval. Add runs."
+        )
+    return warnings
+
+
+def evaluate(setup: Setup, runner: Runner) -> RunResult:
+    interval_s = interval.resolve(setup, runner)
+    started = time.perf_counter()
+    [runs] = simulate([Request(setup, interval_s, range(setup.scenario.simulation.runs))], runner)
+    timing = Timing(runner.engine, time.perf_counter() - started)
+    simulated = statistics.summarise(setup, runs)
+    answers = analytic.answers(setup.core, interval_s, setup.no_exact)
+    tolerance = statistics.tolerance(setup, interval_s, runs) if answers.exact else None
+    verdict: Literal["agrees", "disagrees"] | None = None
+    if answers.exact and tolerance is not None:
+        verdict = "agrees" if abs(simulated.goodput - answers.exact.goodput) <= tolerance else "disagrees"
+    return RunResult(
+        scenario=setup.scenario,
+        job_mtbf_s=setup.core.mtbf_s,
+        interval_s=interval_s,
+        analytic=answers,
+        simulated=simulated,
+        timing=timing,
+        verdict=verdict,
+        tolerance=tolerance,
+        bridge=analytic.bridge(setup.core, interval_s) if answers.exact else None,
+        warnings=_warnings(setup, simulated),
+        setup=setup,
+        runs=runs,
+    )
+
+
+def run(
+    scenario: Scenario, *, workers: int | None = None, force: bool = False, progress: Progress | None = None
+) -> RunResult:
+    """Simulate `scenario`, and hold the outcome against Young, Daly and the exact solution.
+
+    `workers` defaults to every core. `force` runs a request that would take hours. `progress(label, done, total)` is
+    called as the work goes on.
+    """
+    with Runner(workers, force, progress) as runner:
+        return evaluate(prepare(scenario), runner)

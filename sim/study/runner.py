@@ -1,0 +1,73 @@
+"""Where work runs: here or on every core, with progress, and with a clean stop on Ctrl-C."""
+
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Executor, ProcessPoolExecutor
+from typing import Any, Self, TypeVar
+
+from sim.errors import InputError
+from sim.scenario.units import parse_count
+from sim.scenario.values import within
+
+T = TypeVar("T")
+Progress = Callable[[str, float, float], None]  # what is being done, how much of it is done, and of how much
+
+
+def _start_worker() -> None:
+    """Leave Ctrl-C to the parent, and never outlive it."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+    def follow_parent() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    threading.Thread(target=follow_parent, daemon=True).start()
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class Runner:
+    """The settings that change how fast a result comes, and never the result. Use it as a context manager."""
+
+    def __init__(self, workers: int | str | None = None, force: bool = False, progress: Progress | None = None) -> None:
+        try:
+            self.workers = _cores() if workers is None else int(within(parse_count, 1, 1024)(workers))
+        except ValueError as error:
+            raise InputError(str(error), key="workers") from None
+        self.engine = "simpy"
+        self.force = force
+        self.progress = progress or (lambda *_: None)
+        self._pool: Executor | None = None
+        self._others = set(multiprocessing.active_children())
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
+        if self._pool:
+            if kind:
+                for worker in set(multiprocessing.active_children()) - self._others:
+                    worker.kill()
+            self._pool.shutdown(cancel_futures=True)
+
+    def pool(self) -> Executor:
+        if not self._pool:
+            # Forking starts at once and needs no `if __name__ == "__main__"` in a user's script.
+            context = multiprocessing.get_context("fork" if sys.platform == "linux" else None)
+            self._pool = ProcessPoolExecutor(self.workers, context, _start_worker)
+        return self._pool
+
+    def map(self, label: str, function: Callable[..., T], tasks: Sequence[tuple[Any, ...]]) -> Iterator[T]:
+        """`function(*task)` for each task, in order."""
+        self.progress(label, 0, len(tasks))
+        mapper = map if self.workers == 1 or len(tasks) == 1 else self.pool().map
+        for done, result in enumerate(mapper(function, *zip(*tasks, strict=True)), 1):
+            self.progress(label, done, len(tasks))
+            yield result

@@ -1,0 +1,130 @@
+import csv
+import json
+import os
+import re
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+import sim
+from sim.report.charts import goodput
+from sim.scenario.loading import shipped_names
+
+QUICK = ("run", "16k_async", "--runs", 4, "--workers", 1)
+
+
+def snapshot(folder):
+    return {path.name: path.read_bytes() for path in Path(folder).iterdir()}
+
+
+def test_the_report(cli):
+    outcome = cli(*QUICK)
+    assert len(outcome.out.splitlines()) <= 30
+    assert "errors cancel" in outcome.out
+    files = snapshot("reports/16k_async")
+    charts = ["interval", "scaling", "spread", "time", "timeline"]
+    assert set(files) == {
+        "report.html",
+        "result.json",
+        "runs.csv",
+        "timeline.json",
+        *(f"{name}.png" for name in charts),
+    }
+    html = files["report.html"].decode()
+    assert html.count("<svg") == len(charts)
+    assert not re.search(r'(src|href)="(?!#|data:)|<script|@import', html)
+    rows = list(csv.DictReader(files["runs.csv"].decode().splitlines()))
+    assert sum(float(row["goodput"]) for row in rows) / 4 == pytest.approx(
+        json.loads(files["result.json"])["simulated"]["goodput"]
+    )
+    spans = [event for event in json.loads(files["timeline.json"])["traceEvents"] if event["ph"] == "X"]
+    assert sum(span["dur"] for span in spans) == 3 * 86400 * 10**6
+
+
+def test_a_result_runs_again_to_the_same_result(cli):
+    first = cli(*QUICK, "--set", "restart={init: 1m}", "--seed", 3, "--json", "--no-report").json
+    assert not Path("reports").exists()
+    Path("scenario.json").write_text(json.dumps(first["scenario"]))
+    Path("result.json").write_text(json.dumps(first))
+    for name in ("scenario.json", "result.json"):
+        assert cli("run", name, "--json", "--no-report").json | {"timing": None} == first | {"timing": None}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["16k_asink"], "Did you mean 16k_async?"),
+        (["16k_async", "--set", "cluster.gpus=16k"], "--set: cluster.gpus: is '16k' 16,000 or 16,384?"),
+        (["16k_async", "--set", "cluster.gpus"], "is not key=value"),
+        (["16k_async", "--set", "cluster.gpus=[1"], "--set: cluster.gpus: is not valid YAML"),
+        (["16k_async", "--runs", "0"], "--runs: simulation.runs: '0' is out of range"),
+        (["16k_async", "--workers", "0"], "workers: '0' is out of range"),
+        (["16k_async", "--set", "cluster.gpus=1e9"], "--force"),
+    ],
+)
+def test_bad_input_exits_2(cli, arguments, message):
+    outcome = cli("run", *arguments)
+    assert (outcome.status, outcome.out) == (2, "")
+    assert message in outcome.err
+
+
+def test_a_failed_run_leaves_the_last_report_whole(cli, monkeypatch):
+    cli(*QUICK, "--out", "out")
+    before = snapshot("out")
+
+    def interrupt(*_, **__):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(goodput, "over_runs", interrupt)
+    assert cli(*QUICK, "--seed", 1, "--out", "out").status == 130
+    assert snapshot("out") == before
+
+
+def test_a_report_spares_inputs_and_other_files_and_drops_its_own_stale_ones(cli):
+    cli(*QUICK, "--out", ".")
+    Path("notes.png").write_text("mine")
+    Path("runs.csv").write_text("time,node\n1h,0\n9h,1\n")
+    replay = (*QUICK, "--out", ".", "--set", "checkpoint.interval=1h", "--set")
+    assert "is an input" in cli(*replay, "failures.trace.file=runs.csv").err
+    Path("runs.csv").rename("faults.csv")
+    assert cli(*replay, "failures.trace.file=faults.csv").status == 0
+    assert Path("notes.png").exists()
+    assert not Path("scaling.png").exists()
+
+
+def test_users_text_stays_text(cli):
+    name = "[red]<img src=x>$\\frac$\x1b[2J"
+    Path(f"{name}.yaml").write_text("extends: 16k_async\ndescription: <script>alert(1)</script>")
+    outcome = cli("run", f"{name}.yaml", "--runs", 2, "--out", "out")
+    assert outcome.out.startswith("[red]<img src=x>$\\frac$\\x1b[2J:")
+    assert not re.search("<script|<img", Path("out/report.html").read_text())
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_ctrl_c_stops_cleanly(tmp_path):
+    command = [sys.executable, "-m", "sim", "run", "16k_async", "--runs", "100000", "--workers", "2"]
+    process = subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True, start_new_session=True)
+    children = Path(f"/proc/{process.pid}/task/{process.pid}/children")
+    while len(children.read_text().split()) < 2:
+        assert process.poll() is None
+        time.sleep(0.01)
+    os.killpg(process.pid, signal.SIGINT)
+    assert (process.communicate(timeout=60)[1], process.returncode) == ("Interrupted.\n", 130)
+    with pytest.raises(ProcessLookupError):
+        os.killpg(process.pid, 0)
+    assert not list(tmp_path.iterdir())
+
+
+def test_list_schema_and_version(cli):
+    assert all(name in cli("list").out for name in shipped_names())
+    assert "cluster" in cli("schema").json["properties"]
+    assert cli("--version").out == f"goodput-sim {sim.__version__}\n"
+
+
+def test_help_loads_no_heavy_library():
+    script = "import sys, sim.cli; print({'numpy', 'pydantic', 'matplotlib', 'numba'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"

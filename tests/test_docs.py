@@ -1,0 +1,51 @@
+"""The README's and the docs' examples, executed.
+
+In a `sh` block each line that starts with goodput-sim must succeed. A `yaml` block that starts with `# name.yaml` is
+saved under that name. A `python` block is run. Every line of a `text` block must be in the last command's output.
+"""
+
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+
+from sim.scenario.loading import keys
+from tests.helpers import ROOT
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page):
+    return re.findall(r"^```(sh|yaml|python|text)\n(.*?)^```", page.read_text(), re.S | re.M)
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page)], ids=lambda page: page.name)
+def test_examples(page, cli):
+    output = []
+    for language, body in blocks(page):
+        if language == "yaml" and (name := re.match(r"# (\S+\.yaml)\n", body)):
+            Path(name[1]).write_text(body)
+        elif language == "python":
+            exec(body, {})
+        elif language == "text":
+            assert [line for line in body.splitlines() if line.split() not in output] == []
+        for line in body.replace("\\\n", "").splitlines() if language == "sh" else []:
+            words = shlex.split(line.replace("make sim SCENARIO=", "goodput-sim run "), comments=True)
+            if words[:1] == ["goodput-sim"]:
+                outcome = cli(*words[1 : words.index(">") if ">" in words else None])
+                assert outcome.status == 0, f"{line}\n{outcome.err}"
+                output = [line.split() for line in outcome.out.splitlines()]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links(page):
+    targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text())
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_reference_has_every_key():
+    text = (ROOT / "docs/scenario.md").read_text()
+    paths = list(keys())
+    leaves = [".".join(path) for path in paths if not any(other[: len(path)] == path != other for other in paths)]
+    assert [key for key in leaves if f"`{key.replace('*', 'NAME')}`" not in text] == []
