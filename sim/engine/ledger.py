@@ -30,4 +30,4 @@ def ledgers(tallies: Floats) -> Floats:
     slack = 1e-9 * tallies[:, WALL]
     if not (np.all(abs(parts.sum(axis=1) - tallies[:, WALL]) <= slack) and np.all(parts.min(axis=1) >= -slack)):
         raise AssertionError("a run's ledger does not add up: this is a bug in goodput-sim, please report it")
-    return np.maximum(parts, 0.0)
+    return np.where(parts > 1e-13 * tallies[:, [WALL]], parts, 0.0)  # without the dust of rounding

@@ -4,6 +4,7 @@ Scalars stay text, so YAML's own guesses (dates, octal, booleans) never apply: t
 """
 
 import io
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -74,7 +75,8 @@ class _Reader:
 
 def parse(text: str, source: str) -> tuple[Any, dict[KeyPath, int]]:
     """The value that `text` holds, and the line of each key in it."""
-    reader = _Reader(text, source)
+    # Text pasted from a web page has no-break spaces in its indents and after its colons.
+    reader = _Reader(re.sub(r"(?m)(^|:)[ \xa0]+", lambda run: run[0].replace("\xa0", " "), text), source)
     found: list[Any] = []
     try:
         for event in reader.events:

@@ -175,7 +175,9 @@ def _explain(kind: str, path: KeyPath, detail: Mapping[str, Any]) -> str:
 
 def _locate(layers: list[Layer], path: KeyPath, problem: str) -> InputError:
     """The error, placed in the last layer that comes nearest to setting `path`."""
-    layer = max(reversed(layers), key=lambda layer: (layer.depth(path), layer.depth(path) or bool(layer.lines)))
+    layer = max(
+        reversed(layers), key=lambda layer: (layer.depth(path), layer.depth(path) or bool(layer.file or layer.lines))
+    )
     return InputError(problem, layer.source, layer.lines.get(path[: layer.depth(path)]), ".".join(path))
 
 

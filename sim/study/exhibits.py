@@ -87,7 +87,7 @@ def _size_curves(setup: Setup, interval_s: float) -> SizeCurves:
 def _first_days(result: RunResult) -> Timeline:
     setup = result.setup
     model = setup.model(result.interval_s)
-    wanted_s = max(3 * DAY, 4 * setup.core.mtbf_s)
+    wanted_s = max(3 * DAY, 8 * setup.core.mtbf_s)
     length_s = min(wanted_s, setup.duration_s, MAX_SLICES * model.slice_s, MAX_STEPS / step_rate(setup))
     return timeline.record(replace(model, duration_s=length_s), setup.stores(), setup.scenario.simulation.seed, 0)
 

@@ -128,3 +128,13 @@ def test_the_schema_accepts_shipped_scenarios(name):
     assert validator.is_valid(YAML(typ="safe").load(SHIPPED / f"{name}.yaml"))
     assert validator.is_valid(sim.load(name).to_dict())
     assert not validator.is_valid({**SMALLEST, "restart": {"time": "1m"}})
+
+
+def test_pasted_no_break_spaces():
+    assert load_text(BASE.replace(" ", "\xa0")).to_dict() == load_text(BASE).to_dict()
+
+
+def test_a_missing_key_is_blamed_on_the_file_and_not_on_an_override():
+    Path("empty.yaml").touch()
+    with pytest.raises(sim.InputError, match=r"empty.yaml: cluster.gpus: is required"):
+        sim.load("empty.yaml", {"simulation.runs": 1})

@@ -24,11 +24,12 @@ def against_interval(figure: Figure, curves: IntervalCurves) -> None:
         axes.plot(*curves.best, "*", color=style.GREEN, ms=16, label=label, zorder=3)
     axes.axvline(curves.in_use_s, color=style.GREY, lw=1, label=f"In use: {show_duration(curves.in_use_s)}")
     shown = [*curves.goodput.get("exact", curves.goodput["daly"]), *(dot.goodput for dot in dots)]
-    top = max(*shown, *(max(goodputs) for goodputs in curves.goodput.values()))
+    shown += [max(goodputs) for goodputs in curves.goodput.values()]  # no curve is wholly out of sight
+    top = max(shown)
     margin = max(top - min(shown), 1e-4) / 10
     style.time_axis(axes.xaxis, curves.intervals_s[0], curves.intervals_s[-1])
     axes.set_xlim(curves.intervals_s[0], curves.intervals_s[-1])
-    axes.set_ylim(max(0.0, min(shown) - margin), top + margin)
+    axes.set_ylim(max(-margin / 4, min(shown) - margin), top + margin)
     style.percent_axis(axes.yaxis)
     axes.set(title="Goodput against the checkpoint interval", xlabel="Checkpoint interval")
     figure.legend(loc="outside lower center", ncols=3)
