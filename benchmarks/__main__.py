@@ -8,6 +8,13 @@ import sim
 from benchmarks import textbook
 from benchmarks.measure import command, faults_of, interleaved, missed, ratio, report, typical
 
+EVERYTHING = {
+    "checkpoint.interval": "8m",
+    "failures.weibull_shape": 0.7,
+    "cluster": {"spare_nodes": 64, "repair_time": {"median": "20.4h", "p90": "311h"}},
+    "detection": {"false_alarm_every": "2d", "pauses": {"every": "1h", "median": "10s", "p90": "40s"}},
+}
+
 
 def simpy_engine():
     result = sim.run(sim.load("16k_async", {"simulation.runs": 1}))
@@ -23,19 +30,28 @@ def simpy_engine():
     def every(interval):
         return {"checkpoint": {"interval": interval, "stall": "0.01s", "persist": 0}}
 
-    theirs, ours, small, large, few, many = interleaved(
+    theirs, ours, small, large, few, many, everything, everything_large = interleaved(
         baseline,
         faults_of("16k_async", 50),
         faults_of("16k_async", 50, same_faults(1024)),
         faults_of("16k_async", 50, same_faults(2**20)),
         faults_of("16k_async", 50, every("15m")),
         faults_of("16k_async", 50, every("0.9s")),
+        faults_of("16k_in_memory", 50, EVERYTHING),
+        faults_of("16k_in_memory", 50, EVERYTHING | same_faults(2**20) | {"checkpoint.memory.interval": "0.5s"}),
     )
     report("SimPy engine, 16k_async", median(ours), "faults/s")
     report("Textbook SimPy model", median(theirs), "faults/s")
     report("Ours over the textbook model", ratio(ours, theirs), "times", at_least=5)
     report("Cost of a fault, 1,048,576 GPUs over 1,024", ratio(small, large), "times", at_most=1.5)
     report("Cost of a fault, with 1,000 times the checkpoints", ratio(few, many), "times", at_most=1.1)
+    report("Cost of a fault with every feature on, over 16k_async", ratio(ours, everything), "times", at_most=2)
+    report(
+        "The same with 64 times the GPUs, 120 times the checkpoints",
+        ratio(everything, everything_large),
+        "times",
+        at_most=1.5,
+    )
 
 
 def commands():

@@ -29,4 +29,29 @@ core_scenarios = section(
         "simulation": section({"runs": st.just(3), "seed": st.integers(0, 2**63 - 1), "give_up_after": st.just(60)}),
     }
 )
-scenarios = core_scenarios
+
+needs = st.sampled_from(["in_process", "replace_node", "replace_node", "full_restart"])
+fault_classes = section(
+    {"weight": st.integers(1, 9)}, detection=delays(100), accuracy=chances, blast_nodes=st.integers(1, 5), needs=needs
+)
+rungs = section({"time": delays(100)}, success=st.floats(0, 1))
+repairs = st.one_of(delays(9000), section({"median": times(100, 1000), "p90": times(1000, 9000)}))
+
+
+@st.composite
+def _with_further_rules(draw):
+    data = draw(core_scenarios)
+    classes = st.dictionaries(st.sampled_from("abc"), fault_classes, min_size=1)
+    data["failures"] |= draw(section(weibull_shape=st.floats(0.4, 3), classes=classes))
+    data["recovery"] = draw(section(in_process=rungs, replace_node=rungs))
+    if draw(st.booleans()):
+        data["cluster"] |= {"spare_nodes": draw(st.integers(0, 9)), "repair_time": draw(repairs)}
+    if draw(st.booleans()):
+        memory = section({"interval": times(2, 10)}, stall=delays(2), load=delays(20), replicas=st.integers(1, 4))
+        data["checkpoint"]["memory"] = draw(memory)
+    if data["detection"].get("timeout") and draw(st.booleans()):
+        data["detection"]["pauses"] = {"every": "10m", "median": "10s", "p90": draw(times(10, 200))}
+    return data
+
+
+scenarios = _with_further_rules()

@@ -6,7 +6,8 @@ on workers or engines, and two policies meet the same faults and, as far as they
 
 import math
 
-KEY, GAP, NODE, DIAGNOSIS, WRONG_NODE, RELAPSE, FALSE_ALARM = range(7)
+KEY, GAP, NODE, DIAGNOSIS, WRONG_NODE, RELAPSE, FALSE_ALARM, CLASS = range(8)
+RUNG, REPAIR, WRONG_REPAIR, FIRST_GAP = range(8, 24, 4)  # each of these may use the next three too
 PURPOSES = 32
 
 GOLDEN, LANE = 0x9E3779B97F4A7C15, 0xD1B54A32D192ED03
@@ -30,3 +31,22 @@ def run_key(seed: int, run: int) -> int:
 def exponential(key: int, purpose: int, index: int, attempt: int) -> float:
     """An exponential draw of mean 1."""
     return -math.log(uniform(key, purpose, index, attempt))
+
+
+def normal(key: int, purpose: int, index: int, attempt: int) -> float:
+    """A standard normal draw, by Box and Muller."""
+    radius = math.sqrt(2 * exponential(key, purpose, index, attempt))
+    return radius * math.cos(2 * math.pi * uniform(key, purpose + 1, index, attempt))
+
+
+def gamma(key: int, purpose: int, shape: float) -> float:
+    """A run's one gamma draw for this purpose, by Marsaglia and Tsang (2000). `shape` is at least 1."""
+    d = shape - 1 / 3
+    attempt = 0
+    while True:
+        x = normal(key, purpose, 0, attempt)
+        v = 1 + x / math.sqrt(9 * d)
+        v = v * v * v
+        if v > 0 and -exponential(key, purpose + 2, 0, attempt) < x * x / 2 + d - d * v + d * math.log(v):
+            return d * v
+        attempt += 1

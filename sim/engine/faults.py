@@ -1,20 +1,46 @@
-"""When faults arrive and what they hit, drawn or replayed."""
+"""When faults arrive and what they are, drawn or replayed."""
 
 import math
 
-from sim.engine.draws import GAP, NODE, exponential, uniform
+from sim.engine.draws import CLASS, FIRST_GAP, GAP, NODE, exponential, gamma, uniform
 from sim.engine.state import Job, Model, Stores
+
+
+def schedule_first_fault(m: Model, j: Job, s: Stores) -> None:
+    """Rule 16: time 0 falls at a uniform place in a gap picked by its length, which makes the start stationary."""
+    j.gap_scale_s = m.mtbf_s
+    if m.weibull_shape == 1:
+        schedule_fault(m, j, s)
+        return
+    power = 1 / m.weibull_shape
+    j.gap_scale_s /= math.gamma(1 + power)
+    j.next_fault = j.gap_scale_s * math.pow(gamma(j.key, FIRST_GAP, 1 + power), power) * uniform(j.key, GAP, 0, 0)
 
 
 def schedule_fault(m: Model, j: Job, s: Stores) -> None:
     """Move `next_fault` on to the time of fault number `j.faults`."""
     if m.replays:
         j.next_fault = s.fault_time[j.faults] if j.faults < len(s.fault_time) else math.inf
-    else:
-        j.next_fault += m.mtbf_s * exponential(j.key, GAP, j.faults, 0)
+        return
+    gap = exponential(j.key, GAP, j.faults, 0)
+    j.next_fault += j.gap_scale_s * (gap if m.weibull_shape == 1 else math.pow(gap, 1 / m.weibull_shape))
 
 
 def fault_node(m: Model, j: Job, s: Stores) -> int:
-    if m.replays:
-        return s.fault_node[j.faults]
-    return int(uniform(j.key, NODE, j.faults, 0) * m.nodes)
+    return s.fault_node[j.faults] if m.replays else int(uniform(j.key, NODE, j.faults, 0) * m.nodes)
+
+
+def fault_class(m: Model, j: Job, s: Stores) -> int:
+    kind: int = s.fault_class[j.faults] if m.replays else -1
+    if kind < 0:
+        kind = 0
+        if s.class_cumulative[0] < 1:
+            draw = uniform(j.key, CLASS, j.faults, 0)
+            while s.class_cumulative[kind] <= draw:
+                kind += 1
+    return kind
+
+
+def recorded_repair(m: Model, s: Stores, fault: int) -> float:
+    """The length of the repair after fault number `fault`, or a negative number if no trace gives it."""
+    return s.fault_repair_s[fault] if m.replays else -1.0

@@ -6,10 +6,10 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 PARTS = ("useful", "checkpoint_stall", "lost_work", "detection", "attribution", "waiting", "restart")
 
-WALL, USEFUL, STALL, FINISHED = range(4)
-HEAD = 4
+WALL, USEFUL, STALL, FINISHED, DRAINED, MOST_AWAY, FROM_MEMORY, FROM_STORAGE = range(8)
+TRIED, FAILED, HEAD = 8, 11, 14  # these two have a place for each rung
 
-# After the head comes one account for each thing that opens interruptions: relapses, false alarms, then faults.
+# After the head comes one account for each thing that opens interruptions: relapses, false alarms, then each class.
 FAULTS, OPENED, LOST_WORK, DETECTION, ATTRIBUTION, WAITING, RESTART = range(7)
 ACCOUNT = 7
 RELAPSES_ACCOUNT, FALSE_ALARMS_ACCOUNT, FAULTS_ACCOUNT = HEAD, HEAD + ACCOUNT, HEAD + 2 * ACCOUNT

@@ -8,9 +8,10 @@ import simpy
 from simpy.events import NORMAL, Event, EventPriority
 
 from sim.engine import rules
-from sim.engine.state import INVESTIGATING, TRAINING, Job, Model, Stores
+from sim.engine.state import INVESTIGATING, TRAINING, WAITING_FOR_NODES, Job, Model, Stores
 
 Story = Generator[Event, None, None]
+UNINTERRUPTED = (INVESTIGATING, WAITING_FOR_NODES)
 LAST = EventPriority(NORMAL + 1)  # whatever ends at time t ends before a fault at t
 
 
@@ -39,17 +40,27 @@ def simulate(m: Model, s: Stores, seed: int, run: int, watcher: Watcher | None =
         if watcher:
             watcher.phase(j)
         # SimPy keeps an interrupted timeout in its queue, so one that a fault will cut short is not scheduled.
-        return clock.at(j.due, NORMAL) if j.due <= j.next_fault or j.phase == INVESTIGATING else never
+        return clock.at(j.due, NORMAL) if j.due <= j.next_fault or j.phase in UNINTERRUPTED else never
+
+    def recover() -> Story:
+        yield phase_ends()  # detection and attribution; faults meanwhile join
+        rules.diagnose(m, j, s)
+        while rules.wait_for_nodes(m, j, s):
+            yield phase_ends()
+        worked = False
+        while not worked:
+            rules.begin_rung(m, j, s)
+            yield phase_ends()
+            worked = rules.rung_works(m, j, s)
+        if rules.load(m, j):
+            yield phase_ends()
+        rules.resume(m, j, s)
 
     def job() -> Story:
         while True:
             try:
                 if j.phase != TRAINING:
-                    yield phase_ends()  # detection and attribution; faults meanwhile join
-                    rules.diagnose(m, j, s)
-                    rules.restart(m, j)
-                    yield phase_ends()
-                    rules.resume(m, j, s)
+                    yield from recover()
                 yield phase_ends()
                 rules.stop_training(m, j, s)  # done, a relapse or a false alarm
             except simpy.Interrupt:

@@ -1,14 +1,15 @@
 """One run as a list of spans, for people to look at."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from sim.engine import ledger, process
 from sim.engine.progress import time_to_checkpoint
-from sim.engine.state import INVESTIGATING, TRAINING, Job, Model, Stores
+from sim.engine.state import INVESTIGATING, LOADING, TRAINING, WAITING_FOR_NODES, Job, Model, Stores
 
+_RUNGS = ("in_process", "replace_node", "full_restart")
 _CAUSES = {ledger.RELAPSES_ACCOUNT: "relapse", ledger.FALSE_ALARMS_ACCOUNT: "false alarm"}
 
 
@@ -16,6 +17,7 @@ class Span(NamedTuple):
     part: str  # one of the ledger's parts
     start_s: float
     end_s: float
+    step: str = ""  # for a restart: the rung, or the load
 
 
 @dataclass
@@ -49,6 +51,13 @@ def _training(m: Model, j: Job, end: float, survives: float) -> Iterator[Span]:
         now = stalled
 
 
+def _recovery(j: Job, end: float) -> Span:
+    if j.phase == WAITING_FOR_NODES:
+        return Span("waiting", j.since, end)
+    load = "load_from_memory" if j.has_copy else "load_from_storage"
+    return Span("restart", j.since, end, load if j.phase == LOADING else _RUNGS[j.need])
+
+
 def record(m: Model, s: Stores, seed: int, run: int) -> Timeline:
     """Play one run. Unlike the run itself, this takes time and memory for each checkpoint, so keep the run short."""
     recorder = _Recorder()
@@ -66,7 +75,32 @@ def record(m: Model, s: Stores, seed: int, run: int) -> Timeline:
             if j.account in _CAUSES:
                 timeline.marks.append((j.since, _CAUSES[j.account]))
         else:
-            timeline.spans.append(Span("restart", j.since, end))
+            timeline.spans.append(_recovery(j, end))
     timeline.spans = sorted((span for span in timeline.spans if span.end_s - span.start_s > 1e-7), key=lambda x: x[1])
     timeline.marks.sort()
     return timeline
+
+
+class _PoolRecorder:
+    """Counts the free spares at fixed times. Spares are taken only as a phase begins, or while none is free."""
+
+    def __init__(self, m: Model, s: Stores, times: Sequence[float]) -> None:
+        self.spares, self.returns, self.times = m.spares, s.returns, times
+        self.away: list[float] = []
+        self.free: list[int] = []
+
+    def phase(self, j: Job) -> None:
+        while len(self.free) < len(self.times) and (time := self.times[len(self.free)]) <= j.since:
+            self.free.append(self.spares - sum(back > time for back in self.away))
+        if len(self.free) < len(self.times) and min(j.due, j.end) >= self.times[len(self.free)]:
+            self.away = list(self.returns.values())
+
+    def fault(self, time: float) -> None:
+        pass
+
+
+def free_spares(m: Model, s: Stores, seed: int, run: int, times: Sequence[float]) -> list[int]:
+    """The nodes in the pool at each of `times`, in one run of a fixed duration."""
+    recorder = _PoolRecorder(m, s, times)
+    process.simulate(m, s, seed, run, recorder)
+    return recorder.free

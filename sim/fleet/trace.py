@@ -51,6 +51,10 @@ class Trace:
     def times_s(self) -> NDArray[np.float64]:
         return np.array([fault.time_s - self.start_s for fault in self.faults], dtype=np.float64)
 
+    def repairs_s(self) -> NDArray[np.float64]:
+        """The length of each repair: NaN if it is not recorded, and infinite if it has not ended."""
+        return np.array([fault.repaired_s - fault.time_s for fault in self.faults], dtype=np.float64)
+
     def positions(self, nodes: int, mend: str) -> NDArray[np.int64]:
         """Each fault's node in a fleet of `nodes`. Whole numbers are positions, and names go in natural order."""
         names = {fault.node for fault in self.faults}

@@ -17,6 +17,8 @@ def trace_json(line: Timeline, name: str) -> str:
     ]
     for span in line.spans:
         start, end = micros(span.start_s), micros(span.end_s)
-        events.append({"ph": "X", "name": span.part, "cat": span.part, "ts": start, "dur": end - start, **job})
+        events.append(
+            {"ph": "X", "name": span.step or span.part, "cat": span.part, "ts": start, "dur": end - start, **job}
+        )
     events += [{"ph": "i", "s": "t", "name": kind, "ts": micros(time), **faults} for time, kind in line.marks]
     return json.dumps({"traceEvents": events, "displayTimeUnit": "ms"}, separators=(",", ":"))

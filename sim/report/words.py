@@ -16,6 +16,13 @@ PARTS = {
     "waiting": "Waiting for nodes",
     "restart": "Restart",
 }
+RESTART_STEPS = {
+    "in_process": "In-process restart",
+    "replace_node": "Node replacement",
+    "full_restart": "Full restart",
+    "load_from_memory": "Load from memory",
+    "load_from_storage": "Load from storage",
+}
 LOSSES = {
     "detect": "Detect",
     "recover": "Recover",
@@ -35,6 +42,11 @@ def points(fraction: float | None, digits: int = 2) -> str:
         return "–"
     text = f"{100 * fraction:+.{digits}f}"
     return text if float(text) else text[1:]
+
+
+def amount(count: float) -> str:
+    """A mean count: whole if it is large, and to two figures if not."""
+    return f"{count:,.0f}" if count >= 10 else f"{count:.2g}"
 
 
 def plural(count: int, noun: str) -> str:

@@ -122,7 +122,7 @@ def _merge(base: dict[str, Any], new: Mapping[str, Any], layer: Layer, path: Key
         here = (*path, str(key))
         if value is None and _known_keys(path) is not None and key not in (_known_keys(path) or ()):
             merged[key] = value  # left for the schema to refuse: a misspelt key must not pass as removed
-        elif value is None or here == ("extends",):
+        elif value is None or here == ("extends",) or (here, value) == (("cluster", "spare_nodes"), "unlimited"):
             merged.pop(key, None)
         elif isinstance(value, Mapping):
             inherited = merged.get(key)

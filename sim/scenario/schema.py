@@ -1,12 +1,32 @@
 """The scenario: every key, its default and its meaning. Times are seconds once loaded."""
 
+import math
 from pathlib import Path
+from statistics import NormalDist
 from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, WithJsonSchema
+from pydantic import BaseModel, ConfigDict, Field, PrivateAttr, WithJsonSchema, model_serializer, model_validator
 
 from sim.errors import quote
-from sim.scenario.values import Chance, Count, Duration, Interval, Price, Size, Span, Steps, Text, read_as
+from sim.scenario.units import parse_duration
+from sim.scenario.values import (
+    TIME_JSON,
+    Chance,
+    Count,
+    Duration,
+    Interval,
+    Need,
+    Period,
+    Price,
+    Probability,
+    Shape,
+    Size,
+    Span,
+    Steps,
+    Text,
+    Weight,
+    read_as,
+)
 
 FORMAT = 1
 
@@ -21,11 +41,51 @@ class Section(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", use_attribute_docstrings=True)
 
 
+class Lognormal(Section):
+    median: Duration
+    """Half are shorter than this."""
+    p90: Duration
+    """Nine in ten are shorter than this."""
+
+    @property
+    def sigma(self) -> float:
+        return math.log(self.p90 / self.median) / NormalDist().inv_cdf(0.9) if self.median else 0.0
+
+    @property
+    def mean_s(self) -> float:
+        return self.median * math.exp(min(self.sigma**2 / 2, 600))
+
+    def chance_above(self, seconds: float) -> float:
+        if not self.sigma or not seconds:
+            return float(self.median > seconds)
+        return math.erfc(math.log(seconds / self.median) / self.sigma / math.sqrt(2)) / 2
+
+
+class RepairTime(Lognormal):
+    """A lognormal time, or a constant one written as a plain time."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _read_constant(cls, value: Any) -> Any:
+        if isinstance(value, dict) and value:
+            return value
+        parse_duration(value)  # so that an error names this key, and not the two below
+        return {"median": value, "p90": value}
+
+    @model_serializer(mode="wrap")
+    def _write_constant(self, write: Any) -> Any:
+        return write(self)["median"] if self.median == self.p90 else write(self)
+
+
 class Cluster(Section):
     gpus: Size
     """GPUs in the job."""
     gpus_per_node: Size = 8
     """GPUs in a node, the unit that fails and is drained."""
+    spare_nodes: Count | None = None
+    """The size of the spare pool. Default: unlimited. A number needs `repair_time`."""
+    repair_time: RepairTime | None = None
+    """Time until a drained node joins the pool: a time, or a `median` and a `p90`."""
     gpu_hour_price: Price | None = None
     """The price of a GPU-hour, in any currency. Spares are paid for too."""
 
@@ -50,6 +110,19 @@ class TraceFile(Section):
     """How long the fleet was watched. Default: up to the trace's last event."""
 
 
+class FaultClass(Section):
+    weight: Weight = 1.0
+    """How common it is, relative to the other classes."""
+    detection: Duration | None = None
+    """Time until it is noticed. Default: `detection.timeout`."""
+    accuracy: Chance | None = None
+    """Chance of a right diagnosis. Default: `attribution.accuracy`."""
+    blast_nodes: Size = 1
+    """The size of the aligned block of nodes that one fault hits."""
+    needs: Need = "replace_node"
+    """The lightest cure. Only `replace_node` makes nodes bad."""
+
+
 class Failures(Section):
     gpu_mtbf: Span | None = None
     """Mean time between failures of one GPU."""
@@ -59,6 +132,15 @@ class Failures(Section):
     """A count of failures and the exposure that gave it."""
     trace: TraceFile | None = None
     """Recorded faults to replay."""
+    weibull_shape: Shape | None = None
+    """The shape of the gaps between the job's faults. Below 1 they come in bursts."""
+    classes: dict[str, FaultClass] | None = None
+    """Kinds of fault, by name."""
+
+
+class Pauses(Lognormal):
+    every: Span
+    """Mean time between the pauses of a healthy job."""
 
 
 class Detection(Section):
@@ -66,6 +148,14 @@ class Detection(Section):
     """Time from a fault until it is noticed (MTTD)."""
     false_alarm_every: Span | None = None
     """Mean time between false alarms, while the job trains or stalls."""
+    pauses: Pauses | None = None
+    """Healthy pauses. Each one longer than the timeout is a false alarm."""
+
+    @property
+    def false_alarm_rate(self) -> float:
+        """False alarms per second of training."""
+        from_pauses = self.pauses.chance_above(self.timeout) / self.pauses.every if self.pauses else 0.0
+        return from_pauses + (1 / self.false_alarm_every if self.false_alarm_every else 0.0)
 
 
 class Attribution(Section):
@@ -90,6 +180,31 @@ class Restart(Section):
         return self.reschedule + self.init + self.load
 
 
+class Rung(Section):
+    time: Duration = 0.0
+    """Time that it takes, without the load of a checkpoint."""
+    success: Probability = 1.0
+    """Chance that it works. If not, the next rung is tried."""
+
+
+class Recovery(Section):
+    in_process: Rung | None = None
+    """Restart inside the running processes."""
+    replace_node: Rung | None = None
+    """Swap nodes, and keep the rest of the job up."""
+
+
+class Memory(Section):
+    interval: Period
+    """Work between memory checkpoints: a time, or `10 steps`."""
+    stall: Duration = 0.0
+    """Time that training stops for each."""
+    load: Duration = 0.0
+    """Time to restore from a peer's memory."""
+    replicas: Size = 2
+    """Nodes in each aligned group that hold each other's copies."""
+
+
 class Checkpoint(Section):
     interval: Interval = "optimal"
     """Work between checkpoints, without the stall: a time, `500 steps`, `optimal`, `young` or `daly`."""
@@ -97,6 +212,8 @@ class Checkpoint(Section):
     """Time that training stops for each checkpoint."""
     persist: Duration = 0.0
     """The background write: time from the end of the stall until the checkpoint is usable."""
+    memory: Memory | None = None
+    """A second, quicker tier of checkpoints, in the nodes' memory."""
 
 
 class Job(Section):
@@ -129,6 +246,7 @@ class Scenario(Section):
     detection: Detection = Field(default_factory=Detection)
     attribution: Attribution = Field(default_factory=Attribution)
     restart: Restart = Field(default_factory=Restart)
+    recovery: Recovery = Field(default_factory=Recovery)
     checkpoint: Checkpoint
     job: Job = Field(default_factory=Job)
     simulation: Simulation = Field(default_factory=Simulation)
@@ -150,6 +268,16 @@ class Scenario(Section):
     def nodes(self) -> int:
         return -(-self.cluster.gpus // self.cluster.gpus_per_node)
 
+    def completed(self, kind: FaultClass) -> FaultClass:
+        """`kind`, with the scenario's detection time and accuracy where it has none of its own."""
+        defaults = {"detection": self.detection.timeout, "accuracy": self.attribution.accuracy}
+        return kind.model_copy(update={key: value for key, value in defaults.items() if getattr(kind, key) is None})
+
+    @property
+    def classes(self) -> dict[str, FaultClass]:
+        """Every class, completed. A scenario that names none has one."""
+        return {name: self.completed(kind) for name, kind in (self.failures.classes or {"fault": FaultClass()}).items()}
+
     def seconds(self, period: float | Steps) -> float:
         """An interval in seconds, whether it was written as a time or in steps."""
         return period.count * (self.job.step_time or 0) if isinstance(period, Steps) else period
@@ -168,5 +296,6 @@ def json_schema() -> dict[str, Any]:
         for key, value in part["properties"].items():
             about = {"description": value.pop("description")} if "description" in value else {}
             options = [option for option in value.get("anyOf", [value]) if option != {"type": "null"}]
+            options += [TIME_JSON] if key == "repair_time" else []
             part["properties"][key] = about | {"anyOf": [*options, {"type": "null"}]}
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema}

@@ -12,6 +12,7 @@ from sim.errors import quote, suggest
 from sim.scenario.units import parse_count, parse_duration, parse_number, parse_probability, write_duration
 
 RULES = ("optimal", "young", "daly")
+NEEDS = ("in_process", "replace_node", "full_restart")  # the rungs of the ladder, lightest first
 
 
 @dataclass(frozen=True)
@@ -75,6 +76,12 @@ def _write_interval(value: float | Steps | str) -> str:
     return value if isinstance(value, str) else write_duration(value)
 
 
+def _parse_need(value: Any) -> str:
+    if str(value).lower() not in NEEDS:
+        raise ValueError(f"{quote(value)} is not a cure. {suggest(str(value), NEEDS)}")
+    return str(value).lower()
+
+
 def _parse_price(value: Any) -> float:
     return parse_number(value.removeprefix("$") if isinstance(value, str) else value)
 
@@ -95,3 +102,8 @@ Interval = Annotated[
     read_as(_parse_interval, _write_interval),
     WithJsonSchema({"type": "string", "examples": [*RULES, "30m", "500 steps"]}),
 ]
+Period = Annotated[float | Steps, read_as(_parse_period, _write_interval), _TIME]
+Probability = Annotated[float, read_as(parse_probability), _NUMBER]
+Weight = Annotated[float, read_as(parse_number), _NUMBER]
+Shape = Annotated[float, read_as(within(parse_number, 0.1, 20)), _NUMBER]
+Need = Annotated[str, read_as(_parse_need), WithJsonSchema({"enum": list(NEEDS)})]

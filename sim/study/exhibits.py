@@ -45,11 +45,18 @@ class SizeCurves:
 
 
 @dataclass(frozen=True)
+class PoolCurves:
+    times_s: list[float]
+    free: list[list[int]]  # spares in the pool at each time, for each of a few runs
+
+
+@dataclass(frozen=True)
 class Exhibits:
     intervals: IntervalCurves
     sizes: SizeCurves | None
     timeline: Timeline
     close_up_s: tuple[float, float]
+    pool: PoolCurves | None
 
 
 def interval_curves(setup: Setup, interval_s: float) -> IntervalCurves:
@@ -63,17 +70,23 @@ def interval_curves(setup: Setup, interval_s: float) -> IntervalCurves:
     return IntervalCurves(intervals, curves, (best_s, exact.goodput(core, best_s)) if best_s else None, interval_s, [])
 
 
+def _fewer_runs(result: RunResult) -> int:
+    return max(len(result.runs) // FEWER, min(len(result.runs), FEWER))
+
+
 def with_dots(curves: IntervalCurves, result: RunResult, runner: Runner) -> IntervalCurves:
     """`curves` with simulated points. They run for a fixed duration, as a job at a bad interval may never finish."""
     setup = replace(result.setup, duration_s=float(result.runs["wall"].mean()) or 1.0, work_s=math.inf)
-    runs = range(max(len(result.runs) // FEWER, min(len(result.runs), FEWER)))
-    intervals = np.geomspace(curves.intervals_s[0] * 1.25, curves.intervals_s[-1] / 1.25, POINTS).tolist()
+    runs = range(_fewer_runs(result))
+    spread = np.geomspace(curves.intervals_s[0] * 1.25, curves.intervals_s[-1] / 1.25, POINTS).tolist()
+    intervals = sorted(set(map(setup.snap, spread)))
     outcomes = simulate([Request(setup, each, runs) for each in intervals], runner, "Trying other intervals")
     dots = [
         Dot(each, statistics.goodput(runs), statistics.half_width(statistics.stderr(runs) or 0.0, max(len(runs), 2)))
         for each, runs in zip(intervals, outcomes, strict=True)
     ]
-    return replace(curves, dots=dots)
+    found = setup.no_exact and setup.scenario.checkpoint.interval == "optimal"
+    return replace(curves, dots=dots, best=(result.interval_s, result.simulated.goodput) if found else curves.best)
 
 
 def _size_curves(setup: Setup, interval_s: float) -> SizeCurves:
@@ -95,20 +108,34 @@ def _first_days(result: RunResult) -> Timeline:
 def _close_up(line: Timeline, result: RunResult) -> tuple[float, float]:
     """A few hours that show as many kinds of event as any."""
     end_s = line.spans[-1].end_s if line.spans else 1.0
-    cycle_s = result.interval_s + result.setup.core.restart_cost_s
-    width_s = min(max(min(2 * result.job_mtbf_s, 4 * HOUR), 4 * cycle_s), end_s)
+    cycle_s = (result.setup.memory_interval_s or result.interval_s) + result.setup.core.restart_cost_s
+    hours = 1 if result.setup.memory_interval_s else 4  # or a light rung would be too brief to see
+    width_s = min(max(min(2 * result.job_mtbf_s, hours * HOUR), 3 * cycle_s), end_s)
     starts = [min(max(time - width_s / 4, 0.0), end_s - width_s) for time, _ in line.marks[:60]] or [0.0]
 
     def variety(start_s: float) -> int:
         marks = {kind for time, kind in line.marks if start_s <= time < start_s + 0.8 * width_s}
-        return len(marks) + len({span.part for span in line.spans if start_s <= span.start_s < start_s + width_s})
+        return len(marks) + len(
+            {span.step or span.part for span in line.spans if start_s <= span.start_s < start_s + width_s}
+        )
 
     start_s = max(starts, key=variety)
     return start_s, start_s + width_s
+
+
+def _pool_curves(result: RunResult) -> PoolCurves:
+    setup = result.setup
+    duration_s = float(result.runs["wall"].mean()) or 1.0
+    model = replace(setup.model(result.interval_s), duration_s=duration_s, work_s=math.inf, patience=2**62)
+    times = np.linspace(0, duration_s, 200).tolist()
+    seed, runs = setup.scenario.simulation.seed, range(_fewer_runs(result))[:40]
+    return PoolCurves(times, [timeline.free_spares(model, setup.stores(), seed, run, times) for run in runs])
 
 
 def exhibits(result: RunResult, runner: Runner) -> Exhibits:
     curves = with_dots(interval_curves(result.setup, result.interval_s), result, runner)
     sizes = None if result.setup.no_exact else _size_curves(result.setup, result.interval_s)
     line = _first_days(result)
-    return Exhibits(curves, sizes, line, _close_up(line, result))
+    return Exhibits(
+        curves, sizes, line, _close_up(line, result), _pool_curves(result) if result.simulated.pool else None
+    )

@@ -50,9 +50,9 @@ def join(parts: Sequence[Runs]) -> Runs:
 
 def _batch(request: Request) -> Runs:
     setup = request.setup
-    model, rows = setup.model(request.interval_s), []
+    model, blank, rows = setup.model(request.interval_s), setup.stores(), []
     for run in request.runs:
-        stores = setup.stores()
+        stores = blank.afresh()
         process.simulate(model, stores, setup.scenario.simulation.seed, run)
         rows.append(stores.tally)
     tallies = np.array(rows)
@@ -62,14 +62,24 @@ def _batch(request: Request) -> Runs:
 
 
 def step_rate(setup: Setup) -> float:
-    """An upper bound on steps per second of wall time."""
+    """Steps per second of wall time, or somewhat more."""
     core = setup.core
+    least_s = core.attribution_s + min([core.restart_s, *(rung.time for _, rung in setup.scenario.recovery if rung)])
 
-    def capped(rate: float, least_s: float) -> float:
-        return min(rate, 1 / least_s) if least_s else rate
+    def capped(rate: float, cycle_s: float) -> float:
+        return min(rate, 1 / cycle_s) if cycle_s else rate
 
-    relapses = capped((1 / core.accuracy - 1) / core.mtbf_s, core.attribution_s + core.restart_s + core.relapse_s)
-    return 1 / core.mtbf_s + relapses + capped(core.false_alarm_rate, core.attribution_s + core.restart_s)
+    weights = [(kind.weight, kind.accuracy or 1) for kind in setup.classes.values()]
+    wrong = sum(weight * (1 / accuracy - 1) for weight, accuracy in weights) / sum(weight for weight, _ in weights)
+    return (
+        1 / core.mtbf_s + capped(wrong / core.mtbf_s, least_s + core.relapse_s) + capped(core.false_alarm_rate, least_s)
+    )
+
+
+def _step_cost(setup: Setup) -> float:
+    """The work of a step, in ordinary steps. A blast touches each of its nodes."""
+    kinds, nodes = setup.classes.values(), setup.scenario.nodes
+    return 1 + sum(kind.weight * min(kind.blast_nodes - 1, nodes) for kind in kinds) / sum(k.weight for k in kinds) / 10
 
 
 def _steps_per_run(request: Request) -> float:
@@ -88,7 +98,7 @@ def _steps_per_run(request: Request) -> float:
 
 def check_effort(requests: Sequence[Request], runner: Runner) -> list[float]:
     """The expected seconds that one run of each request takes. Refuses a total of hours, unless forced."""
-    steps = [_steps_per_run(request) for request in requests]
+    steps = [_steps_per_run(request) * _step_cost(request.setup) for request in requests]
     runs = sum(len(request.runs) for request in requests)
     total = sum(each * len(request.runs) for each, request in zip(steps, requests, strict=True))
     seconds = total / STEPS_PER_S[runner.engine] / min(runner.workers, runs)

@@ -10,6 +10,7 @@ from sim.study.analytic import Analytic, Step
 from sim.study.montecarlo import Request, Runs, simulate
 from sim.study.record import INTERNAL, Record
 from sim.study.runner import Progress, Runner
+from sim.study.search import Edge
 from sim.study.setup import Setup, prepare
 from sim.study.statistics import Simulated
 
@@ -38,13 +39,23 @@ class RunResult(Record):
     runs: Runs = field(metadata=INTERNAL, repr=False, compare=False)
 
 
-def _warnings(setup: Setup, simulated: Simulated) -> list[str]:
+def _warnings(setup: Setup, simulated: Simulated, edge: Edge) -> list[str]:
     warnings = list(setup.warnings)
+    if edge == "high":
+        warnings.append(
+            "checkpoint.interval: the search ended at its upper bound, as storage checkpoints never paid off in it. "
+            "Set an interval for the risks that this scenario leaves out."
+        )
+    if (pool := simulated.pool) and pool.long_run_waiting > 2 * simulated.shares["waiting"] + 0.01:
+        warnings.append(
+            f"cluster.spare_nodes: the pool starts full, so this job waits {simulated.shares['waiting']:.1%} of the "
+            f"time, but in the long run it would wait about {pool.long_run_waiting:.0%}. Add spares, or repair sooner."
+        )
     if simulated.unfinished:
         warnings.append(
             f"job.work: {simulated.unfinished:,} of {simulated.runs:,} runs did not finish. Each was stopped after "
             f"{setup.scenario.simulation.give_up_after:,} faults and alarms in a row with no new work kept. "
-            "Shorten the interval or the restart, or insist with a larger simulation.give_up_after."
+            "Shorten the interval or the restart, add spares, or insist with a larger simulation.give_up_after."
         )
     if (faults := round(simulated.faults * simulated.runs)) < FEW_FAULTS and not setup.replay:
         warnings.append(
@@ -54,7 +65,8 @@ def _warnings(setup: Setup, simulated: Simulated) -> list[str]:
 
 
 def evaluate(setup: Setup, runner: Runner) -> RunResult:
-    interval_s = interval.resolve(setup, runner)
+    chosen = interval.resolve(setup, runner)
+    interval_s = chosen.x
     started = time.perf_counter()
     [runs] = simulate([Request(setup, interval_s, range(setup.scenario.simulation.runs))], runner)
     timing = Timing(runner.engine, time.perf_counter() - started)
@@ -74,7 +86,7 @@ def evaluate(setup: Setup, runner: Runner) -> RunResult:
         verdict=verdict,
         tolerance=tolerance,
         bridge=analytic.bridge(setup.core, interval_s) if answers.exact else None,
-        warnings=_warnings(setup, simulated),
+        warnings=_warnings(setup, simulated, chosen.edge),
         setup=setup,
         runs=runs,
     )

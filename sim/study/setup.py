@@ -1,21 +1,21 @@
 """From a scenario to the numbers that theory and engine take."""
 
 import math
-import os
 from dataclasses import dataclass
-from functools import lru_cache
+from itertools import accumulate
 
 from sim.engine import ledger
-from sim.engine.state import Model, Stores
+from sim.engine.state import FULL_RESTART, IN_PROCESS, REPLACE_NODE, UNLIMITED, Model, Stores
 from sim.errors import InputError
-from sim.fleet.formats import read_trace
-from sim.fleet.trace import Trace
 from sim.scenario import checks
-from sim.scenario.schema import Scenario
+from sim.scenario.schema import FaultClass, Scenario
 from sim.scenario.units import DAY, show_duration
+from sim.scenario.values import NEEDS
+from sim.study.replay import NO_FAULTS, Replay, load_replay
 from sim.theory.core import Core
 
 DEFAULT_DURATION_S = 30.0 * DAY
+MAX_SPARES = 2**24  # a larger pool is as good as this one, which the compiled engine has to allocate
 
 
 @dataclass(frozen=True)
@@ -23,11 +23,12 @@ class Setup:
     """A scenario with its failure rate worked out and its trace read."""
 
     scenario: Scenario
+    classes: dict[str, FaultClass]
     core: Core
-    no_exact: str | None  # the feature that the exact solution does not cover
+    no_exact: str | None  # the features that the exact solution does not cover
     duration_s: float  # one of these two is infinite
     work_s: float
-    replay: tuple[list[float], list[int]] | None
+    replay: Replay | None
     warnings: tuple[str, ...]
 
     @property
@@ -35,36 +36,76 @@ class Setup:
         """The duration or the work."""
         return min(self.duration_s, self.work_s)
 
+    @property
+    def memory_interval_s(self) -> float | None:
+        memory = self.scenario.checkpoint.memory
+        return self.scenario.seconds(memory.interval) if memory else None
+
+    @property
+    def mean_repair_s(self) -> float:
+        if self.replay and len(self.replay.repairs_s):
+            return float(self.replay.repairs_s.mean())
+        return self.scenario.cluster.repair_time.mean_s if self.scenario.cluster.repair_time else 0.0
+
+    def snap(self, interval_s: float) -> float:
+        """Rule 13: with a memory tier, the storage interval is the nearest multiple of the memory one."""
+        slice_s = self.memory_interval_s
+        return max(math.floor(interval_s / slice_s + 0.5), 1) * slice_s if slice_s else interval_s
+
     def model(self, interval_s: float) -> Model:
         s = self.scenario
-        if self.length_s / interval_s > 1e13:
+        slice_s = self.memory_interval_s or interval_s
+        if max(self.length_s, interval_s) / slice_s > 1e13:
             problem = f"gives over 1e13 checkpoints in {show_duration(self.length_s)}. Lengthen it, or shorten the job."
-            raise InputError(problem, s.name, key="checkpoint.interval")
+            raise InputError(problem, s.name, key=f"checkpoint{'.memory' * bool(s.checkpoint.memory)}.interval")
+        memory, repair, rate = s.checkpoint.memory, s.cluster.repair_time, s.detection.false_alarm_rate
+        light, swap = s.recovery.in_process, s.recovery.replace_node
+        middle = REPLACE_NODE if swap else FULL_RESTART
         return Model(
             nodes=s.nodes,
             mtbf_s=self.core.mtbf_s,
-            slice_s=interval_s,
+            weibull_shape=s.failures.weibull_shape or 1.0,
+            replays=self.replay is not None,
+            false_alarm_every_s=1 / rate if rate else math.inf,
+            attribution_s=s.attribution.time,
+            relapse_s=s.attribution.relapse,
+            slice_s=slice_s,
+            slices=round(self.snap(interval_s) / slice_s),
             stall_s=s.checkpoint.stall,
             persist_s=s.checkpoint.persist,
-            detection_s=s.detection.timeout,
-            attribution_s=s.attribution.time,
-            accuracy=s.attribution.accuracy,
-            relapse_s=s.attribution.relapse,
-            false_alarm_every_s=s.detection.false_alarm_every or math.inf,
-            restart_s=s.restart.total_s,
+            load_s=s.restart.load,
+            replicas=memory.replicas if memory else 0,
+            memory_stall_s=memory.stall if memory else 0.0,
+            memory_load_s=memory.load if memory else 0.0,
+            rung_for=(IN_PROCESS if light else middle, middle, FULL_RESTART),
+            rung_s=(light.time if light else 0.0, swap.time if swap else 0.0, s.restart.total_s),
+            rung_success=(light.success if light else 0.0, swap.success if swap else 0.0, 1.0),
+            spares=UNLIMITED if s.cluster.spare_nodes is None else min(s.cluster.spare_nodes, MAX_SPARES),
+            repair_median_s=repair.median if repair else 0.0,
+            repair_sigma=repair.sigma if repair else 0.0,
             duration_s=self.duration_s,
             work_s=self.work_s,
             patience=s.simulation.give_up_after if s.job.work else 2**62,
-            replays=self.replay is not None,
         )
 
     def stores(self) -> Stores:
-        return Stores([0.0] * ledger.width(1), *(self.replay or ()))
-
-
-@lru_cache(maxsize=4)
-def _cached_trace(path: str, version: tuple[int, int]) -> Trace:
-    return read_trace(path)
+        kinds = self.classes.values()
+        sums = list(accumulate(kind.weight for kind in kinds))
+        faults = self.replay.faults if self.replay else NO_FAULTS
+        resample = self.replay and not self.scenario.cluster.repair_time
+        return Stores(
+            class_cumulative=[each / sums[-1] for each in sums],
+            class_detection_s=[kind.detection for kind in kinds],
+            class_accuracy=[kind.accuracy for kind in kinds],
+            class_need=[NEEDS.index(kind.needs) for kind in kinds],
+            class_blast=[kind.blast_nodes for kind in kinds],
+            fault_time=faults.time_s.tolist(),
+            fault_node=faults.node.tolist(),
+            fault_class=faults.kind.tolist(),
+            fault_repair_s=faults.repair_s.tolist(),
+            repair_samples_s=self.replay.repairs_s.tolist() if self.replay and resample else [],
+            tally=[0.0] * ledger.width(len(kinds)),
+        )
 
 
 def _job_mtbf_s(s: Scenario) -> float:
@@ -73,30 +114,50 @@ def _job_mtbf_s(s: Scenario) -> float:
     return s.failures.job_mtbf or (s.failures.gpu_mtbf or 0) / s.cluster.gpus
 
 
-def prepare(s: Scenario) -> Setup:
-    warnings = [f"{key}: {text}" for key, text in checks.warnings(s)]
-    mtbf_s, default_s, replay = _job_mtbf_s(s), DEFAULT_DURATION_S, None
-    if given := s.failures.trace:
-        status = os.stat(given.file)
-        trace = _cached_trace(given.file, (status.st_mtime_ns, status.st_size))
-        if (given.nodes or s.nodes) != s.nodes:
-            raise InputError("must equal the job's nodes. Change one of them.", s.name, key="failures.trace.nodes")
-        replay = trace.times_s().tolist(), trace.positions(s.nodes, "Raise failures.trace.nodes.").tolist()
-        default_s = given.over or trace.span_s or s.job.duration or s.job.work or DEFAULT_DURATION_S
-        mtbf_s = default_s / max(len(trace.faults), 1)
-        if (s.job.duration or s.job.work or 0) > 2 * default_s:
-            warnings.append(f"failures.trace: it ends at {show_duration(default_s)}, and has no faults after that.")
-    core = Core(
+def _core(s: Scenario, kinds: list[FaultClass], mtbf_s: float) -> Core:
+    """Classes enter by their mean detection time, which is exact: nothing later depends on how long it took."""
+    total = sum(kind.weight for kind in kinds)
+    return Core(
         mtbf_s=mtbf_s,
         stall_s=s.checkpoint.stall,
         persist_s=s.checkpoint.persist,
-        detection_s=s.detection.timeout,
+        detection_s=sum(kind.weight / total * (kind.detection or 0) for kind in kinds),
         attribution_s=s.attribution.time,
         restart_s=s.restart.total_s,
-        accuracy=s.attribution.accuracy,
+        accuracy=min(kind.accuracy or 1 for kind in kinds),
         relapse_s=s.attribution.relapse,
-        false_alarm_rate=1 / (s.detection.false_alarm_every or math.inf),
+        false_alarm_rate=s.detection.false_alarm_rate,
     )
+
+
+def _beyond_exact(s: Scenario, kinds: list[FaultClass]) -> str | None:
+    cures = {(kind.accuracy, "replace_node" if kind.accuracy == 1 else kind.needs) for kind in kinds}
+    features = {
+        "a fault trace": s.failures.trace,
+        "bursty faults": s.failures.weibull_shape not in (None, 1),
+        "classes that differ in accuracy or cure": len(cures) > 1 or next(iter(cures))[1] != "replace_node",
+        "the recovery ladder": s.recovery.in_process or s.recovery.replace_node,
+        "memory checkpoints": s.checkpoint.memory,
+        "a finite spare pool": s.cluster.spare_nodes is not None,
+    }
+    *others, last = [name for name, used in features.items() if used] or [""]
+    return (f"{', '.join(others)} or {last}" if others else last) or None
+
+
+def prepare(s: Scenario) -> Setup:
+    warnings = [f"{key}: {text}" for key, text in checks.warnings(s)]
+    classes, mtbf_s, default_s, replay = s.classes, _job_mtbf_s(s), DEFAULT_DURATION_S, None
+    if s.failures.trace:
+        replay = load_replay(s, s.failures.trace)
+        classes |= dict.fromkeys(replay.new_classes, s.completed(FaultClass(weight=0)))
+        default_s = replay.span_s or s.job.duration or s.job.work or DEFAULT_DURATION_S
+        mtbf_s = default_s / max(len(replay.faults.time_s), 1)
+        if (s.job.duration or s.job.work or 0) > 2 * default_s:
+            warnings.append(f"failures.trace: it ends at {show_duration(default_s)}, and has no faults after that.")
+        if s.cluster.spare_nodes is not None and not s.cluster.repair_time and not len(replay.repairs_s):
+            problem = "needs cluster.repair_time, as the trace has no repairs. Add one, like 2d."
+            raise InputError(problem, s.name, key="cluster.spare_nodes")
+    kinds = [kind for kind in classes.values() if kind.weight]
     duration_s = math.inf if s.job.work else s.job.duration or default_s
-    no_exact = "a fault trace" if replay else None
-    return Setup(s, core, no_exact, duration_s, s.job.work or math.inf, replay, tuple(warnings))
+    core, no_exact = _core(s, kinds, mtbf_s), _beyond_exact(s, kinds)
+    return Setup(s, classes, core, no_exact, duration_s, s.job.work or math.inf, replay, tuple(warnings))

@@ -8,6 +8,7 @@ from scipy.special import ndtr, stdtrit
 
 from sim.engine import ledger
 from sim.engine.ledger import Floats
+from sim.study import breakdown
 from sim.study.montecarlo import Runs
 from sim.study.setup import Setup
 
@@ -36,6 +37,10 @@ class Simulated:
     loss_per_fault_s: dict[str, float | None]
     finish_s: Spread | None  # with job.work
     unfinished: int  # runs that gave up
+    classes: list[breakdown.ClassLoss]
+    rungs: dict[str, breakdown.RungUse]
+    restores: dict[str, float]  # times a run, from memory and from storage
+    pool: breakdown.Pool | None
 
 
 def goodput(runs: Runs) -> float:
@@ -92,6 +97,10 @@ def summarise(setup: Setup, runs: Runs) -> Simulated:
         loss_per_fault_s=_loss_per_fault(runs),
         finish_s=finish_times(runs) if has_work else None,
         unfinished=int(len(runs) - runs["finished"].sum()) if has_work else 0,
+        classes=breakdown.by_class(setup, runs),
+        rungs=breakdown.by_rung(setup, runs),
+        restores=breakdown.restores(runs),
+        pool=breakdown.pool(setup, runs),
     )
 
 

@@ -64,7 +64,7 @@ def _grid(overrides: dict[str, object], runner: Runner) -> list[Cell]:
             raise InputError("one run has no standard error to judge by. Ask for 2 or more.", key="runs")
         setup = replace(setup, duration_s=STEPS_PER_RUN / step_rate(setup))
         first = len(requests) * count  # each cell meets faults of its own, so that it is evidence of its own
-        requests.append(Request(setup, interval.resolve(setup, runner), range(first, first + count)))
+        requests.append(Request(setup, interval.resolve(setup, runner).x, range(first, first + count)))
     cells = []
     for (family, gpus, stall), request, runs in zip(places, requests, simulate(requests, runner), strict=True):
         setup, interval_s = request.setup, request.interval_s

@@ -128,3 +128,18 @@ def test_list_schema_and_version(cli):
 def test_help_loads_no_heavy_library():
     script = "import sys, sim.cli; print({'numpy', 'pydantic', 'matplotlib', 'numba'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
+
+
+def test_the_report_of_a_scenario_with_every_feature(cli):
+    name = "=1+1 <b>$x_$ [/]"
+    extra = [
+        "cluster={spare_nodes: 9, repair_time: 1d}",
+        f"failures.classes={{'{name}': {{weight: 999}}}}",
+        "checkpoint.interval=8m",
+    ]
+    outcome = cli("run", "16k_in_memory", "--runs", 3, "--out", "out", *(f"--set={each}" for each in extra))
+    for expected in (name, "the recovery ladder", "Node replacement", "From memory", "of runs ran out"):
+        assert expected in " ".join(outcome.out.split())
+    assert {"classes.png", "spares.png"} <= set(snapshot("out"))
+    assert "<b>" not in Path("out/report.html").read_text()
+    assert '"load_from_memory"' in Path("out/timeline.json").read_text()

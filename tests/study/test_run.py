@@ -34,7 +34,7 @@ def test_the_check_rejects_youngs_figure():
 
 
 def test_the_check_rejects_a_model_in_which_a_wrong_drain_costs_nothing(monkeypatch):
-    monkeypatch.setattr(rules, "make_bad", lambda *_: None)
+    monkeypatch.setattr(rules, "hit_nodes", lambda *_: None)
     assert run("16k_async", {"simulation.runs": 40}).verdict == "disagrees"
 
 

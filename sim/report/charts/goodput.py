@@ -1,5 +1,7 @@
 """Charts of goodput: against the interval, against size, by part of the ledger, and over runs."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from matplotlib.figure import Figure
 
@@ -23,7 +25,10 @@ def against_interval(figure: Figure, curves: IntervalCurves) -> None:
         label = f"Best: {percent(curves.best[1])} at {show_duration(curves.best[0])}"
         axes.plot(*curves.best, "*", color=style.GREEN, ms=16, label=label, zorder=3)
     axes.axvline(curves.in_use_s, color=style.GREY, lw=1, label=f"In use: {show_duration(curves.in_use_s)}")
-    shown = [*curves.goodput.get("exact", curves.goodput["daly"]), *(dot.goodput for dot in dots)]
+    shown = [
+        *curves.goodput.get("exact", []),
+        *(dot.goodput + side * dot.half_width for dot in dots for side in (-1, 1)),
+    ]
     shown += [max(goodputs) for goodputs in curves.goodput.values()]  # no curve is wholly out of sight
     top = max(shown)
     margin = max(top - min(shown), 1e-4) / 10
@@ -47,16 +52,24 @@ def against_size(figure: Figure, curves: SizeCurves, gpus: int, interval_s: floa
     figure.legend(loc="outside lower center", ncols=3)
 
 
-def where_time_goes(figure: Figure, shares: dict[str, float]) -> None:
+def share_bars(figure: Figure, title: str, shares: Sequence[tuple[str, float]], colours: Sequence[str]) -> None:
     axes = figure.subplots()
-    lost = {part: share for part, share in shares.items() if part != "useful" and share > 0}
-    bars = axes.barh([PARTS[part] for part in lost], list(lost.values()), color=[style.PART_COLOURS[p] for p in lost])
-    axes.bar_label(bars, [percent(share) for share in lost.values()], padding=4)
+    bars = axes.barh(range(len(shares)), [share for _, share in shares], color=colours or None)
+    axes.set_yticks(range(len(shares)), [name for name, _ in shares])
+    axes.bar_label(bars, [percent(share) for _, share in shares], padding=4)
     axes.invert_yaxis()
     axes.margins(x=0.14)
     axes.grid(axis="y", visible=False)
     style.percent_axis(axes.xaxis, "Share of wall time")
-    axes.set_title(f"Where the time goes: {percent(shares['useful'], 1)} is useful, and this is the rest")
+    axes.set_title(title)
+
+
+def where_time_goes(figure: Figure, shares: dict[str, float]) -> None:
+    lost = [part for part, share in shares.items() if part != "useful" and share > 0]
+    title = f"Where the time goes: {percent(shares['useful'], 1)} is useful, and this is the rest"
+    share_bars(
+        figure, title, [(PARTS[part], shares[part]) for part in lost], [style.PART_COLOURS[part] for part in lost]
+    )
 
 
 def over_runs(figure: Figure, result: RunResult) -> None:

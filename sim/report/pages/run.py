@@ -6,8 +6,9 @@ from functools import partial
 from sim.report import perfetto
 from sim.report.page import Beside, Block, Chart, Detail, Heading, Page, Table, Text
 from sim.report.pages.common import scenario_blocks
-from sim.report.words import LOSSES, PARTS, csv_lines, percent, plural, points
+from sim.report.words import LOSSES, PARTS, RESTART_STEPS, amount, csv_lines, percent, plural, points, short
 from sim.scenario.units import show_duration
+from sim.study.breakdown import ClassLoss
 from sim.study.exhibits import Exhibits
 from sim.study.run import RunResult
 
@@ -22,11 +23,14 @@ _STEPS = {
 
 def _setting(result: RunResult) -> Text:
     asked, setup = result.scenario.checkpoint.interval, result.setup
-    rule = f" ({asked})" if isinstance(asked, str) else ""
+    rule = (
+        f" ({asked}{', by search' * (asked == 'optimal' and bool(setup.no_exact))})" if isinstance(asked, str) else ""
+    )
+    rule += f", in memory {show_duration(setup.memory_interval_s)}" if setup.memory_interval_s else ""
     length = show_duration(setup.length_s) + (" of work" if result.scenario.job.work else "")
     return Text(
-        f"Job MTBF {show_duration(result.job_mtbf_s)}. Interval {show_duration(result.interval_s)}{rule}. "
-        f"{plural(result.simulated.runs, 'run')} of {length}."
+        f"{plural(result.simulated.runs, 'run')} of {length}. Job MTBF {show_duration(result.job_mtbf_s)}. "
+        f"Interval {show_duration(result.interval_s)}{rule}."
     )
 
 
@@ -71,9 +75,7 @@ def _ledger(result: RunResult) -> Iterator[Block]:
     shares = [[PARTS[part], percent(share)] for part, share in simulated.shares.items() if share or part != "waiting"]
     losses = [[LOSSES[name], show_duration(loss)] for name, loss in simulated.loss_per_fault_s.items()]
     total = sum(loss or 0.0 for loss in simulated.loss_per_fault_s.values()) if simulated.faults else None
-    losses.append(
-        [f"Total ({simulated.faults:,.{0 if simulated.faults >= 10 else 2}f} faults a run)", show_duration(total)]
-    )
+    losses.append([f"Total ({amount(simulated.faults)} faults a run)", show_duration(total)])
     yield Beside([Table(["Where the time went", "Share"], shares, [0]), Table(["Loss per fault", "Time"], losses, [5])])
     if simulated.unfinished:
         yield Text(f"Unfinished: {simulated.unfinished:,} of {plural(simulated.runs, 'run')} gave up.", "bad")
@@ -82,11 +84,46 @@ def _ledger(result: RunResult) -> Iterator[Block]:
         yield Text(f"Time to finish: {figures}.")
 
 
+def _classes(losses: list[ClassLoss], most: int) -> Table:
+    rows = [[short(x.name, 24), amount(x.faults), show_duration(x.loss_per_fault_s), percent(x.share)] for x in losses]
+    if len(losses) > most:
+        faults, share = (sum(getattr(loss, name) for loss in losses[most - 1 :]) for name in ("faults", "share"))
+        rows[most - 1 :] = [[f"{len(losses) - most + 1} others", amount(faults), "", percent(share)]]
+    return Table(["Loss by class", "Faults a run", "Loss each", "Share"], rows)
+
+
+def _recovery(result: RunResult) -> Iterator[Block]:
+    """Only for the features that the scenario uses, so that a simple one's page stays short."""
+    simulated = result.simulated
+    if len(simulated.classes) > 1:
+        yield _classes(simulated.classes, 5)
+    if len(simulated.rungs) > 1:
+        rows = [[RESTART_STEPS[name], amount(use.tried), amount(use.failed)] for name, use in simulated.rungs.items()]
+        restores = [[f"From {tier}", amount(count)] for tier, count in simulated.restores.items()]
+        yield Beside([Table(["Rungs, a run", "Tried", "Failed"], rows), Table(["Restores, a run", ""], restores)])
+    if pool := simulated.pool:
+        spares = plural(result.scenario.cluster.spare_nodes or 0, "spare")
+        ran_out = percent(pool.chance_of_running_out, 1)
+        yield Text(f"{spares}: {amount(pool.drained)} nodes drained a run; {ran_out} of runs ran out.")
+
+
 def _charts(result: RunResult, exhibits: Exhibits) -> Iterator[Block]:
-    from sim.report.charts import goodput, timeline
+    from sim.report.charts import goodput, style, timeline
 
     caption = "What each part of the ledger takes from the job."
     yield Chart("time", caption, partial(goodput.where_time_goes, shares=result.simulated.shares), (8, 3))
+    if len(losses := result.simulated.classes[:25]) > 1:
+        yield Heading("Which faults cost most")
+        shares = [(short(loss.name), loss.share) for loss in losses]
+        draw = partial(goodput.share_bars, title="Loss by class", shares=shares, colours=[style.BLUE])
+        caption = "The interruptions that each class opened. Relapses and false alarms are counted apart."
+        yield Chart("classes", caption, draw, (8, 1.4 + 0.25 * len(losses)))
+        if len(losses) > 5:
+            yield _classes(result.simulated.classes, 50)
+    if exhibits.pool:
+        yield Heading("Spares")
+        caption = "The job waits when it drains a node and the pool is empty."
+        yield Chart("spares", caption, partial(timeline.spare_pool, pool=exhibits.pool), (8, 3.6))
     yield Heading("How often to checkpoint")
     caption = "Short intervals lose time to stalls, and long ones to lost work. The points have fewer runs each."
     yield Chart("interval", caption, partial(goodput.against_interval, curves=exhibits.intervals), (8, 4.6))
@@ -121,7 +158,7 @@ def page(result: RunResult, exhibits: Exhibits | None = None) -> Page:
     scenario = result.scenario
     title = f"{scenario.name}: {percent(result.simulated.goodput, 1)} goodput on {plural(scenario.cluster.gpus, 'GPU')}"
     about = [Detail([Text(scenario.description, "note")])] if scenario.description else []
-    blocks = [*about, _setting(result), *answers(result), *_bridge(result), *_ledger(result)]
+    blocks = [*about, _setting(result), *answers(result), *_bridge(result), *_ledger(result), *_recovery(result)]
     if not exhibits:
         return Page(title, blocks, result.warnings)
     blocks.append(Detail([*_charts(result, exhibits), *scenario_blocks(scenario)]))
