@@ -22,7 +22,7 @@ def simpy_engine():
     job = (scenario.nodes, core.mtbf_s * scenario.nodes, result.interval_s, core.stall_s, core.restart_cost_s)
 
     def baseline():
-        return sum(textbook.run(*job, scenario.job.duration, seed)[0] for seed in range(10))
+        return sum(textbook.run(*job, scenario.job.duration, seed)[0] for seed in range(5))
 
     def same_faults(gpus):
         return {"cluster.gpus": gpus, "failures.job_mtbf": "3h"}
@@ -32,13 +32,13 @@ def simpy_engine():
 
     theirs, ours, small, large, few, many, everything, everything_large = interleaved(
         baseline,
-        faults_of("16k_async", 50),
-        faults_of("16k_async", 50, same_faults(1024)),
-        faults_of("16k_async", 50, same_faults(2**20)),
-        faults_of("16k_async", 50, every("15m")),
-        faults_of("16k_async", 50, every("0.9s")),
-        faults_of("16k_in_memory", 50, EVERYTHING),
-        faults_of("16k_in_memory", 50, EVERYTHING | same_faults(2**20) | {"checkpoint.memory.interval": "0.5s"}),
+        faults_of("16k_async", 25),
+        faults_of("16k_async", 25, same_faults(1024)),
+        faults_of("16k_async", 25, same_faults(2**20)),
+        faults_of("16k_async", 25, every("15m")),
+        faults_of("16k_async", 25, every("0.9s")),
+        faults_of("16k_in_memory", 25, EVERYTHING),
+        faults_of("16k_in_memory", 25, EVERYTHING | same_faults(2**20) | {"checkpoint.memory.interval": "0.5s"}),
     )
     report("SimPy engine, 16k_async", median(ours), "faults/s")
     report("Textbook SimPy model", median(theirs), "faults/s")

@@ -9,7 +9,7 @@ import time
 
 import sim
 
-REPEATS = 7
+REPEATS = 15
 missed = []
 
 

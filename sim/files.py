@@ -45,7 +45,7 @@ def read_text(path: Path, limit_mb: int) -> str:
 
 
 @contextmanager
-def _uninterrupted() -> Iterator[None]:
+def uninterrupted() -> Iterator[None]:
     """Hold Ctrl-C back until the block has ended."""
     if threading.current_thread() is not threading.main_thread():
         yield
@@ -81,7 +81,7 @@ def write_files(
                 with (staging / name).open("wb") as file:
                     for part in [content] if isinstance(content, str | bytes) else content:
                         file.write(part.encode(errors="replace") if isinstance(part, str) else part)
-            with _uninterrupted():
+            with uninterrupted():
                 for name in files:
                     os.replace(staging / name, folder / name)
                 for path in doomed:

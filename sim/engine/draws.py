@@ -1,7 +1,7 @@
 """Random draws without state: each depends only on (seed, run, purpose, index, attempt).
 
-The index is the number of faults so far, and the attempt counts diagnoses since the last one. So results do not depend
-on workers or engines, and two policies meet the same faults and, as far as they can, the same luck.
+The index is mostly the number of faults so far, and the attempt counts diagnoses since the last one. So results do not
+depend on workers or engines, and two policies meet the same faults and, as far as they can, the same luck.
 """
 
 import math
@@ -34,9 +34,10 @@ def exponential(key: int, purpose: int, index: int, attempt: int) -> float:
 
 
 def normal(key: int, purpose: int, index: int, attempt: int) -> float:
-    """A standard normal draw, by Box and Muller."""
-    radius = math.sqrt(2 * exponential(key, purpose, index, attempt))
-    return radius * math.cos(2 * math.pi * uniform(key, purpose + 1, index, attempt))
+    """A standard normal draw, by Box and Muller. A draw's high bits give the radius, and its low 22 the angle."""
+    draw = uniform(key, purpose, index, attempt)
+    turns = draw * 2.0**30
+    return math.sqrt(-2 * math.log(draw)) * math.cos(2 * math.pi * (turns - math.floor(turns)))
 
 
 def gamma(key: int, purpose: int, shape: float) -> float:
@@ -47,6 +48,6 @@ def gamma(key: int, purpose: int, shape: float) -> float:
         x = normal(key, purpose, 0, attempt)
         v = 1 + x / math.sqrt(9 * d)
         v = v * v * v
-        if v > 0 and -exponential(key, purpose + 2, 0, attempt) < x * x / 2 + d - d * v + d * math.log(v):
+        if v > 0 and -exponential(key, purpose + 1, 0, attempt) < x * x / 2 + d - d * v + d * math.log(v):
             return d * v
         attempt += 1

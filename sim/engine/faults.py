@@ -1,8 +1,8 @@
-"""When faults arrive and what they are, drawn or replayed."""
+"""When faults and false alarms arrive, and what they are, drawn or replayed."""
 
 import math
 
-from sim.engine.draws import CLASS, FIRST_GAP, GAP, NODE, exponential, gamma, uniform
+from sim.engine.draws import CLASS, FALSE_ALARM, FIRST_GAP, GAP, NODE, exponential, gamma, uniform
 from sim.engine.state import Job, Model, Stores
 
 
@@ -44,3 +44,9 @@ def fault_class(m: Model, j: Job, s: Stores) -> int:
 def recorded_repair(m: Model, s: Stores, fault: int) -> float:
     """The length of the repair after fault number `fault`, or a negative number if no trace gives it."""
     return s.fault_repair_s[fault] if m.replays else -1.0
+
+
+def schedule_false_alarm(m: Model, j: Job) -> None:
+    """Rule 9: false alarms keep a clock of their own, which runs only while the job trains."""
+    j.alarm_in_s = m.false_alarm_every_s * exponential(j.key, FALSE_ALARM, j.alarms, 0)
+    j.alarms += 1

@@ -29,8 +29,9 @@ def check_group(m: Model, j: Job, s: Stores, node: int) -> None:
     all_bad = True
     while other > first:  # from the top, as a blast marks from the bottom: most calls then end at once
         other -= 1
-        if s.marks[other] < j.epoch:
+        mark = s.marks[other]
+        if mark < j.epoch:
             return
-        all_bad = all_bad and s.marks[other] == BAD
+        all_bad = all_bad and mark == BAD
     j.bad_group = j.bad_group or all_bad
     drop_copy(j)

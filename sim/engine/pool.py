@@ -28,9 +28,11 @@ def send_to_repair(m: Model, j: Job, s: Stores, back: float, now: float) -> None
     if first > now and j.away < m.spares:
         push(j, s, back)
         return
-    j.ready = max(j.ready, min(first, back))
     if first < back:
         replace_first(j, s, back)
+        back = first
+    if back > j.ready:
+        j.ready = back
 
 
 def push(j: Job, s: Stores, back: float) -> None:

@@ -42,8 +42,11 @@ def train_for(m: Model, j: Job, s: Stores, elapsed: float) -> None:
         elif more:
             j.saved = j.kept + done - m.slices
     if m.replicas:
-        laps = max(min(math.floor(rest / lap), room), 0)
-        rest = rest - laps * lap if laps < room else 0.0
+        laps = math.floor(rest / lap) if rest > 0 else 0
+        if laps < room:
+            rest -= laps * lap
+        else:  # in the storage stall
+            laps, rest = room, 0.0
         done += laps
         if done:
             j.kept += done

@@ -5,8 +5,8 @@ docs/model.md states the rules, by the numbers used here.
 
 import math
 
-from sim.engine.draws import DIAGNOSIS, FALSE_ALARM, RELAPSE, RUNG, exponential, run_key, uniform
-from sim.engine.faults import fault_class, schedule_fault, schedule_first_fault
+from sim.engine.draws import DIAGNOSIS, RELAPSE, RUNG, exponential, run_key, uniform
+from sim.engine.faults import fault_class, schedule_false_alarm, schedule_fault, schedule_first_fault
 from sim.engine.ledger import (
     ACCOUNT,
     ATTRIBUTION,
@@ -55,6 +55,7 @@ def start(m: Model, j: Job, s: Stores, seed: int, run: int) -> None:
     j.end = m.duration_s
     j.epoch += 1
     schedule_first_fault(m, j, s)
+    schedule_false_alarm(m, j)
     train(m, j, s)
 
 
@@ -64,6 +65,7 @@ def book(m: Model, j: Job, s: Stores, now: float) -> None:
     j.since = now
     if j.phase == TRAINING:
         train_for(m, j, s, elapsed)
+        j.alarm_in_s = j.alarm_in_s - elapsed if j.alarm_in_s > elapsed else 0.0
         return
     if j.phase == INVESTIGATING:
         detection = min(elapsed, j.detection_s)
@@ -84,10 +86,8 @@ def train(m: Model, j: Job, s: Stores) -> None:
         relapse = m.relapse_s * exponential(j.key, RELAPSE, j.faults, j.attempt)
         if relapse < length:
             length, j.outcome = relapse, RELAPSES
-    if m.false_alarm_every_s < math.inf:
-        alarm = m.false_alarm_every_s * exponential(j.key, FALSE_ALARM, j.faults, j.attempt)
-        if alarm < length:
-            length, j.outcome = alarm, CRIES_WOLF
+    if j.alarm_in_s < length:
+        length, j.outcome = j.alarm_in_s, CRIES_WOLF
     j.phase = TRAINING
     j.due = j.since + length
 
@@ -104,6 +104,7 @@ def stop_training(m: Model, j: Job, s: Stores) -> None:
     else:
         interrupt(m, j, s, FALSE_ALARMS_ACCOUNT, 0.0)
         j.accuracy = 0.0  # with no node bad, whichever is drained is a healthy one
+        schedule_false_alarm(m, j)
     set_back(m, j, j.since)
 
 

@@ -60,6 +60,8 @@ class Job:
     next_fault: float = 0.0
     faults: int = 0
     attempt: int = 0  # diagnoses since the last fault
+    alarms: int = 0
+    alarm_in_s: float = 0.0  # training time until the next false alarm
 
     detection_s: float = 0.0  # of the open interruption
     accuracy: float = 0.0  # of its diagnosis, should no node be bad

@@ -10,6 +10,7 @@ from concurrent.futures import Executor, ProcessPoolExecutor
 from typing import Any, Self, TypeVar
 
 from sim.errors import InputError
+from sim.files import uninterrupted
 from sim.scenario.units import parse_count
 from sim.scenario.values import within
 
@@ -68,6 +69,8 @@ class Runner:
         """`function(*task)` for each task, in order."""
         self.progress(label, 0, len(tasks))
         mapper = map if self.workers == 1 or len(tasks) == 1 else self.pool().map
-        for done, result in enumerate(mapper(function, *zip(*tasks, strict=True)), 1):
+        with uninterrupted():  # a worker that is forked here inherits the hold, until it has started
+            results = mapper(function, *zip(*tasks, strict=True))
+        for done, result in enumerate(results, 1):
             self.progress(label, done, len(tasks))
             yield result

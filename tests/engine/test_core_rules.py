@@ -92,3 +92,9 @@ def test_draws_are_uniform_and_independent():
     columns = np.array([[draws.uniform(key, *place) for key in keys] for place in places])
     assert min(stats.kstest(column, "uniform").pvalue for column in columns) > 1e-4
     assert abs(np.corrcoef(columns) - np.eye(4)).max() < 4 / len(keys) ** 0.5
+
+
+def test_normal_and_gamma_draws():
+    keys = [draws.run_key(0, run) for run in range(20_000)]
+    assert stats.kstest([draws.normal(key, draws.REPAIR, 3, 1) for key in keys], "norm").pvalue > 1e-4
+    assert stats.kstest([draws.gamma(key, draws.FIRST_GAP, 1.3) for key in keys], stats.gamma(1.3).cdf).pvalue > 1e-4

@@ -18,6 +18,8 @@ def against_interval(figure: Figure, curves: IntervalCurves) -> None:
         axes.plot(curves.intervals_s, goodputs, **style.FORMULA_LINES[name])
     if dots := curves.dots:
         x, y, error = zip(*((dot.x, dot.goodput, dot.half_width) for dot in dots), strict=True)
+        if "exact" not in curves.goodput:
+            axes.plot(x, y, color=style.INK, lw=0.8)
         axes.errorbar(
             x, y, error, fmt="o", color=style.INK, ms=4, capsize=4, lw=1, label="Simulated, 95% interval", zorder=4
         )
