@@ -8,13 +8,16 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c r
 override SCENARIO := $(value SCENARIO)
 export SCENARIO
 
-.PHONY: help sim validate test lint bench lock clean
+.PHONY: help sim sweep validate test lint bench lock clean
 
 help:
 	@sed -n 's/^\([a-z]*\):.*## /\1\t/p' Makefile | expand -t 12
 
 sim: .venv/product ## simulate SCENARIO (a name or a path); ARGS passes flags on
 	@$(BIN)/goodput-sim run "$$SCENARIO" $(ARGS)
+
+sweep: .venv/product ## vary settings of SCENARIO: ARGS="--vary checkpoint.stall=1s..2m/9log"
+	@$(BIN)/goodput-sim sweep "$$SCENARIO" $(or $(ARGS),--vary checkpoint.interval=1m..2h/20log)
 
 validate: .venv/product ## hold the simulator against theory and published figures
 	@$(BIN)/goodput-sim validate $(ARGS)
@@ -42,10 +45,10 @@ clean: ## remove the environment and the caches; reports stay
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: pass PYTHON=python3.11")'
 	@echo "Setting up .venv (once, about a minute)" >&2
 	@$(PYTHON) -m venv .venv
-	@$(INSTALL) -e . >&2
+	@$(INSTALL) -e '.[fast]' >&2
 	@touch $@
 
 .venv/tools: .venv/product
 	@echo "Installing the test tools (once)" >&2
-	@$(INSTALL) -e '.[dev]' >&2
+	@$(INSTALL) -e '.[dev,slurm]' >&2
 	@touch $@

@@ -2,6 +2,7 @@
 
 import platform
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from statistics import median
 
 import sim
@@ -54,6 +55,54 @@ def simpy_engine():
     )
 
 
+def compiled_engine():
+    import numpy as np
+
+    from benchmarks import bare
+
+    result = sim.run(sim.load("16k_blocking", {"simulation.runs": 1}))
+    core = result.setup.core
+    job = (core.mtbf_s, result.interval_s, core.stall_s, core.restart_cost_s)
+    fixed = {"checkpoint.interval": "8m"}
+
+    def bare_loop(seed=0):
+        return bare.compiled(np.random.default_rng(seed), *job, result.scenario.job.duration, 100_000)[0]
+
+    def two_bare_loops():
+        with ThreadPoolExecutor(2) as pool:
+            return sum(pool.map(bare_loop, (0, 1)))
+
+    loop, loops, lean, one, two, fourfold, memory, memory_on_simpy = interleaved(
+        bare_loop,
+        two_bare_loops,
+        lambda: bare.lean_simpy(*job, 50 * result.scenario.job.duration)[0],
+        faults_of("16k_blocking", 30_000, engine="compiled"),
+        faults_of("16k_blocking", 30_000, engine="compiled", workers=2),
+        faults_of("16k_blocking", 120_000, engine="compiled"),
+        faults_of("16k_in_memory", 5000, fixed, engine="compiled"),
+        faults_of("16k_in_memory", 25, fixed),
+    )
+    report("Compiled engine, 16k_blocking", median(one), "faults/s")
+    report("Bare Numba loop", median(loop), "faults/s")
+    report("The bare loop over a lean SimPy loop", ratio(loop, lean), "times")
+    report("Ours over the bare loop", ratio(one, loop), "times", at_least=1 / 8)
+    report("Compiled engine, 16k_in_memory", median(memory), "faults/s")
+    report("The same, over the SimPy engine", ratio(memory, memory_on_simpy), "times", at_least=100)
+    report("Two cores over one", ratio(two, one), "times", at_least=1.7)
+    report("The same for two bare loops, which is what the machine gives", ratio(loops, loop), "times")
+    report("Cost of a run, with four times the runs", ratio(one, fourfold), "times", at_most=1.1)
+    seconds, peak = command("run", "16k_blocking", "--engine", "compiled", "--runs", "1e6")
+    report("A million runs, with the report", seconds, "s")
+    report("Their peak memory", peak, "MB", at_most=500)
+    grid = ["--vary", "checkpoint.stall=1s..2m/20log", "--vary", "detection.timeout=10s..30m/20log"]
+    report(
+        "sweep 16k_async, 400 points of 200 runs, with its report",
+        typical("sweep", "16k_async", *grid)[0],
+        "s",
+        at_most=10,
+    )
+
+
 def commands():
     seconds, peak = typical("run", "16k_async")
     report("run 16k_async, with its report", seconds, "s", at_most=10)
@@ -63,7 +112,7 @@ def commands():
     report("--help", typical("--help")[0], "s", at_most=0.5)
 
 
-GROUPS = {"simpy": simpy_engine, "commands": commands}
+GROUPS = {"simpy": simpy_engine, "compiled": compiled_engine, "commands": commands}
 
 if __name__ == "__main__":
     if unknown := set(sys.argv[1:]) - set(GROUPS):

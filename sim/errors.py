@@ -1,7 +1,10 @@
 """The one error that bad input raises, and the helpers that word it."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from difflib import get_close_matches
+from typing import Any, TypeVar
+
+T = TypeVar("T")
 
 
 class InputError(ValueError):
@@ -17,6 +20,14 @@ class InputError(ValueError):
     def __str__(self) -> str:
         place = f"{self.source}:{self.line}" if self.source and self.line else self.source
         return ": ".join(part for part in (place, self.key, self.problem) if part)
+
+
+def read(parse: Callable[[Any], T], value: object, name: str) -> T:
+    """`parse(value)`, where `value` was given as the flag or the argument `name`."""
+    try:
+        return parse(value)
+    except ValueError as error:
+        raise InputError(str(error), name) from None
 
 
 def quote(value: object) -> str:

@@ -30,6 +30,7 @@ def _program(
 
 _COMMANDS: list[tuple[str, Callable[..., None], str]] = [
     ("run", simulate.run, "16k_async --set cluster.gpus=4096"),
+    ("sweep", simulate.sweep, "16k_async --vary checkpoint.stall=1s..2m/8log"),
     ("validate", simulate.validate, "--seed 7"),
     ("list", catalogue.list_scenarios, "--json"),
     ("schema", catalogue.schema, "> scenario.schema.json"),
@@ -39,7 +40,7 @@ for _name, _command, _example in _COMMANDS:
 
 
 def main(arguments: list[str] | None = None) -> None:
-    """Exit status: 0 done, 1 a validation disagreed, 2 bad input, 3 a worker died, 130 Ctrl-C."""
+    """Exit status: 0 done, 1 a validation disagreed, 2 bad input, 3 a worker failed, 130 Ctrl-C."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
     try:

@@ -5,6 +5,9 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
+from sim.errors import read
+from sim.scenario.units import parse_count, parse_duration
+
 if TYPE_CHECKING:
     from sim.scenario.schema import Scenario
 
@@ -15,6 +18,10 @@ Settings = Annotated[
 ]
 Runs = Annotated[str | None, Option(metavar="N", help="Number of runs.")]
 Seed = Annotated[str | None, Option(metavar="N", help="The seed, which fixes the result.")]
+Precision = Annotated[
+    str | None, Option(metavar="PERCENT", help="Add runs until the 95% interval is within this of the goodput: 0.01%.")
+]
+Engine = Annotated[str, Option(metavar="simpy|compiled", help="The engine. Both give the same result.")]
 Workers = Annotated[str | None, Option(metavar="N", help="Cores to use. Default: all.")]
 Force = Annotated[bool, Option("--force", help="Run even if it would take hours.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON object and nothing else.")]
@@ -34,10 +41,8 @@ def load_scenario(name: str, settings: list[str] | None, **simulation: str | Non
 
 
 def count(value: str | None, flag: str) -> int | None:
-    from sim.errors import InputError
-    from sim.scenario.units import parse_count
+    return None if value is None else read(parse_count, value, flag)
 
-    try:
-        return None if value is None else parse_count(value)
-    except ValueError as error:
-        raise InputError(str(error), flag) from None
+
+def duration(value: str | None, flag: str) -> float | None:
+    return None if value is None else read(parse_duration, value, flag)

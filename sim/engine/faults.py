@@ -10,11 +10,12 @@ def schedule_first_fault(m: Model, j: Job, s: Stores) -> None:
     """Rule 16: time 0 falls at a uniform place in a gap picked by its length, which makes the start stationary."""
     j.gap_scale_s = m.mtbf_s
     if m.weibull_shape == 1:
-        schedule_fault(m, j, s)
-        return
-    power = 1 / m.weibull_shape
-    j.gap_scale_s /= math.gamma(1 + power)
-    j.next_fault = j.gap_scale_s * math.pow(gamma(j.key, FIRST_GAP, 1 + power), power) * uniform(j.key, GAP, 0, 0)
+        j.gap_s = draw_gap(m, j, 0)
+    else:
+        power = 1 / m.weibull_shape
+        j.gap_scale_s /= math.gamma(1 + power)
+        j.gap_s = j.gap_scale_s * math.pow(gamma(j.key, FIRST_GAP, 1 + power), power) * uniform(j.key, GAP, 0, 0)
+    schedule_fault(m, j, s)
 
 
 def schedule_fault(m: Model, j: Job, s: Stores) -> None:
@@ -22,8 +23,13 @@ def schedule_fault(m: Model, j: Job, s: Stores) -> None:
     if m.replays:
         j.next_fault = s.fault_time[j.faults] if j.faults < len(s.fault_time) else math.inf
         return
-    gap = exponential(j.key, GAP, j.faults, 0)
-    j.next_fault += j.gap_scale_s * (gap if m.weibull_shape == 1 else math.pow(gap, 1 / m.weibull_shape))
+    j.next_fault += j.gap_s
+    j.gap_s = draw_gap(m, j, j.faults + 1)  # one ahead, so that the processor never waits for a logarithm
+
+
+def draw_gap(m: Model, j: Job, fault: int) -> float:
+    gap = exponential(j.key, GAP, fault, 0)
+    return j.gap_scale_s * (gap if m.weibull_shape == 1 else math.pow(gap, 1 / m.weibull_shape))
 
 
 def fault_node(m: Model, j: Job, s: Stores) -> int:

@@ -4,10 +4,12 @@ from collections.abc import Generator
 from heapq import heappush
 from typing import Protocol
 
+import numpy as np
 import simpy
 from simpy.events import NORMAL, Event, EventPriority
 
 from sim.engine import rules
+from sim.engine.ledger import Floats
 from sim.engine.state import INVESTIGATING, TRAINING, WAITING_FOR_NODES, Job, Model, Stores
 
 Story = Generator[Event, None, None]
@@ -31,7 +33,7 @@ class Watcher(Protocol):
     def fault(self, time: float) -> None: ...
 
 
-def simulate(m: Model, s: Stores, seed: int, run: int, watcher: Watcher | None = None) -> None:
+def play(m: Model, s: Stores, seed: int, run: int, watcher: Watcher | None = None) -> None:
     """Play one run into `s.tally`."""
     clock, j = Clock(), Job()
     never = clock.event()
@@ -81,3 +83,13 @@ def simulate(m: Model, s: Stores, seed: int, run: int, watcher: Watcher | None =
     rules.finish(m, j, s)
     if watcher:
         watcher.phase(j)
+
+
+def simulate(m: Model, s: Stores, seed: int, runs: range) -> Floats:
+    """The tally of each run."""
+    tallies = []
+    for run in runs:
+        fresh = s.afresh()
+        play(m, fresh, seed, run)
+        tallies.append(fresh.tally)
+    return np.array(tallies)

@@ -58,6 +58,7 @@ class Job:
 
     gap_scale_s: float = 0.0
     next_fault: float = 0.0
+    gap_s: float = 0.0  # from that one to the one after
     faults: int = 0
     attempt: int = 0  # diagnoses since the last fault
     alarms: int = 0

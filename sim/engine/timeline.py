@@ -61,7 +61,7 @@ def _recovery(j: Job, end: float) -> Span:
 def record(m: Model, s: Stores, seed: int, run: int) -> Timeline:
     """Play one run. Unlike the run itself, this takes time and memory for each checkpoint, so keep the run short."""
     recorder = _Recorder()
-    process.simulate(m, s, seed, run, recorder)
+    process.play(m, s, seed, run, recorder)
     timeline, states = Timeline(marks=recorder.marks), recorder.states
     survives = states[-1].work
     for j, following in zip(states[-2::-1], states[:0:-1], strict=True):
@@ -102,5 +102,5 @@ class _PoolRecorder:
 def free_spares(m: Model, s: Stores, seed: int, run: int, times: Sequence[float]) -> list[int]:
     """The nodes in the pool at each of `times`, in one run of a fixed duration."""
     recorder = _PoolRecorder(m, s, times)
-    process.simulate(m, s, seed, run, recorder)
+    process.play(m, s, seed, run, recorder)
     return recorder.free

@@ -7,6 +7,8 @@ import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
+from sim.scenario.units import magnitude, show_duration
+
 PARTS = {
     "useful": "Useful work",
     "checkpoint_stall": "Checkpoint stalls",
@@ -65,6 +67,16 @@ def short(name: str, limit: int = 32) -> str:
     """A user's name for something, on one line that fits a label."""
     name = printable(" ".join(name.split()))
     return name if len(name) <= limit else name[: limit - 1] + "…"
+
+
+def setting(value: object) -> str:
+    """The value of a swept key."""
+    match magnitude(value):
+        case (seconds, "s"):
+            return show_duration(seconds)
+        case (number, "count" | "number"):
+            return f"{number:,.10g}"
+    return "null" if value is None else short(str(value))
 
 
 def csv_lines(head: Sequence[str], rows: Iterable[Sequence[object]]) -> Iterator[str]:

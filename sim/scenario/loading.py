@@ -134,18 +134,18 @@ def _merge(base: dict[str, Any], new: Mapping[str, Any], layer: Layer, path: Key
     return merged
 
 
-def _section(annotation: Any) -> type[BaseModel] | None:
+def section_of(annotation: Any) -> type[BaseModel] | None:
     """The section that a field of this type holds, if any."""
     if isinstance(annotation, type) and issubclass(annotation, BaseModel):
         return annotation
-    return next(filter(None, map(_section, get_args(annotation))), None)
+    return next(filter(None, map(section_of, get_args(annotation))), None)
 
 
 def keys(model: type[BaseModel] = Scenario, path: KeyPath = ()) -> Iterator[KeyPath]:
     """Every key of a scenario, with * for a name that the user chooses."""
     for name, info in model.model_fields.items():
         yield (*path, name)
-        if section := _section(info.annotation):
+        if section := section_of(info.annotation):
             yield from keys(section, (*path, name, "*") if name == "classes" else (*path, name))
 
 
@@ -157,15 +157,23 @@ def _known_keys(path: KeyPath) -> list[str] | None:
     return [key[-1] for key in keys() if key[:-1] == pattern] + ([] if path else ["extends"])
 
 
+def unknown_key(path: KeyPath) -> str:
+    """What to say of a key that the schema does not have."""
+    if re.match(r"\d", path[-1]):
+        return "is not a key. Inside { } a comma ends the value: write 16384 or 16_384, or put it in quotes."
+    if "." in path[-1]:
+        return "is not a key. In a file, nest the parts, like cluster: {gpus: 4096}."
+    if elsewhere := [".".join(key) for key in keys() if key[-1] == path[-1]]:
+        return f"is not a key here. Did you mean {' or '.join(elsewhere)}?"
+    siblings = _known_keys(path[:-1])
+    return (
+        f"is not a key. {suggest(path[-1], siblings) if siblings else suggest('.'.join(path), map('.'.join, keys()))}"
+    )
+
+
 def _explain(kind: str, path: KeyPath, detail: Mapping[str, Any]) -> str:
     if kind == "extra_forbidden":
-        if re.match(r"\d", path[-1]):
-            return "is not a key. Inside { } a comma ends the value: write 16384 or 16_384, or put it in quotes."
-        if "." in path[-1]:
-            return "is not a key. In a file, nest the parts, like cluster: {gpus: 4096}."
-        mend = suggest(path[-1], _known_keys(path[:-1]) or [])
-        elsewhere = [".".join(key) for key in keys() if key[-1] == path[-1]]
-        return f"is not a key here. Did you mean {' or '.join(elsewhere)}?" if elsewhere else f"is not a key. {mend}"
+        return unknown_key(path)
     if kind == "missing":
         return "is required. Add it."
     if kind in ("model_type", "dict_type"):

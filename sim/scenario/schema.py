@@ -230,6 +230,8 @@ class Simulation(Section):
     """Number of runs."""
     seed: Count = 0
     """The seed, which fixes the result."""
+    precision: Chance | None = None
+    """Add runs until the half-width of the 95% interval is this small: 0.01% is 0.01 points of goodput."""
     give_up_after: Size = 1000
     """With `job.work`, a run stops unfinished after this many faults and alarms in a row with no new work kept."""
 

@@ -8,6 +8,7 @@ import numbers
 import re
 from datetime import timedelta
 from decimal import Decimal
+from typing import Any
 
 from sim.errors import quote
 
@@ -153,3 +154,15 @@ def show_duration(seconds: float | None) -> str:
     unit, size = next(((unit, size) for unit, size, least in steps if seconds >= least), ("s", 1))
     number = seconds / size
     return f"{number:,.0f} {unit}" if number >= 999.5 else f"{number:.3g} {unit}"
+
+
+def magnitude(value: Any) -> tuple[float, str] | None:
+    """A written value as a number and its kind: 's', 'steps', 'count' or 'number'. None if it is a word."""
+    if isinstance(value, int | float):
+        return value, "count" if isinstance(value, int) else "number"
+    try:
+        return (
+            (int(value.removesuffix(" steps")), "steps") if value.endswith(" steps") else (parse_duration(value), "s")
+        )
+    except (ValueError, AttributeError):
+        return None

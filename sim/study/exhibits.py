@@ -71,7 +71,7 @@ def interval_curves(setup: Setup, interval_s: float) -> IntervalCurves:
 
 
 def _fewer_runs(result: RunResult) -> int:
-    return max(len(result.runs) // FEWER, min(len(result.runs), FEWER))
+    return min(max(len(result.runs) // FEWER, FEWER), len(result.runs), 1000)
 
 
 def with_dots(curves: IntervalCurves, result: RunResult, runner: Runner) -> IntervalCurves:

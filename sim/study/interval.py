@@ -50,3 +50,14 @@ def resolve(setup: Setup, runner: Runner) -> Peak:
         found = Peak(setup.snap((young if asked == "young" else daly).best_interval(setup.core) or 0), None)
     assert found, "loading refuses a scenario that has none"
     return found
+
+
+def expected_work(setup: Setup) -> list[Request]:
+    """About what it takes to resolve the interval and then run, for an estimate before anything has run."""
+    asked = setup.scenario.checkpoint.interval
+    guess = (exact.best_interval(setup.core) or 0) if isinstance(asked, str) else setup.scenario.seconds(asked)
+    requests = [Request(setup, guess, range(setup.scenario.simulation.runs))]
+    if asked == "optimal" and setup.no_exact:
+        sample, runs = search_sample(setup)
+        requests.append(Request(sample, guess, range(8 * len(runs))))
+    return requests

@@ -7,20 +7,21 @@ from itertools import islice
 
 import numpy as np
 
-from sim.engine import ledger, process
+from sim.engine import ledger
 from sim.engine.ledger import Floats
 from sim.errors import InputError
 from sim.scenario.units import show_duration
-from sim.study.runner import Runner
+from sim.study.runner import Runner, load_engine
 from sim.study.setup import Setup
 
 COLUMNS = ("wall", *ledger.PARTS, "faults", "interruptions", "finished")
 
 # A step is a fault, a relapse or a false alarm. These round figures size batches and estimates, and touch no result.
-STEPS_PER_S = {"simpy": 8e4}
+STEPS_PER_S = {"simpy": 6e4, "compiled": 1.5e7}
 STEPS_OF_SETUP = 5
-BATCH_S, BATCH_RUNS = 0.1, 4096
-LIMIT_S = 900
+BATCH_S = {"simpy": 0.1, "compiled": 0.03}
+BATCH_RUNS = 4096
+LIMIT_S, LIMIT_RUNS = 900, 2 * 10**7
 
 
 @dataclass(frozen=True)
@@ -48,14 +49,16 @@ def join(parts: Sequence[Runs]) -> Runs:
     return Runs(np.concatenate([part.table for part in parts]), np.sum([part.tally for part in parts], axis=0))
 
 
-def _batch(request: Request) -> Runs:
+def warm_up(setup: Setup, runner: Runner) -> None:
+    """Load or compile the engine now, outside any timing and where Ctrl-C can reach it."""
+    load_engine(runner.engine)(setup.model(setup.length_s), setup.stores(), 0, range(0))
+
+
+def _batch(request: Request, engine: str) -> Runs:
     setup = request.setup
-    model, blank, rows = setup.model(request.interval_s), setup.stores(), []
-    for run in request.runs:
-        stores = blank.afresh()
-        process.simulate(model, stores, setup.scenario.simulation.seed, run)
-        rows.append(stores.tally)
-    tallies = np.array(rows)
+    tallies = load_engine(engine)(
+        setup.model(request.interval_s), setup.stores(), setup.scenario.simulation.seed, request.runs
+    )
     counts = ledger.accounts(tallies)[:, :, [ledger.FAULTS, ledger.OPENED]].sum(axis=1)
     columns = [tallies[:, ledger.WALL], ledger.ledgers(tallies), counts, tallies[:, ledger.FINISHED]]
     return Runs(np.column_stack(columns), tallies.sum(axis=0))
@@ -82,7 +85,7 @@ def _step_cost(setup: Setup) -> float:
     return 1 + sum(kind.weight * min(kind.blast_nodes - 1, nodes) for kind in kinds) / sum(k.weight for k in kinds) / 10
 
 
-def _steps_per_run(request: Request) -> float:
+def _steps_per_run(request: Request, engine: str) -> float:
     setup, rate = request.setup, step_rate(request.setup)
     if math.isinf(setup.work_s):
         return STEPS_OF_SETUP + rate * setup.duration_s
@@ -90,7 +93,9 @@ def _steps_per_run(request: Request) -> float:
     patience = setup.scenario.simulation.give_up_after
     if rate * setup.work_s < 1 or setup.core.accuracy < 1e-4:
         return STEPS_OF_SETUP + min(patience, 1 / setup.core.accuracy)
-    pilot = _batch(Request(replace(setup, work_s=math.inf, duration_s=500 / rate), request.interval_s, range(1)))
+    pilot = _batch(
+        Request(replace(setup, work_s=math.inf, duration_s=500 / rate), request.interval_s, range(1)), engine
+    )
     goodput = pilot["useful"][0] / pilot["wall"][0]
     stuck = goodput * pilot["wall"][0] < request.interval_s < setup.work_s and request.interval_s * rate > 0.1
     return STEPS_OF_SETUP + (patience if stuck or not goodput else float(rate * setup.work_s / goodput))
@@ -98,7 +103,9 @@ def _steps_per_run(request: Request) -> float:
 
 def check_effort(requests: Sequence[Request], runner: Runner) -> list[float]:
     """The expected seconds that one run of each request takes. Refuses a total of hours, unless forced."""
-    steps = [_steps_per_run(request) * _step_cost(request.setup) for request in requests]
+    for request in requests:
+        request.setup.model(request.interval_s)  # which refuses what the engines cannot count
+    steps = [_steps_per_run(request, runner.engine) * _step_cost(request.setup) for request in requests]
     runs = sum(len(request.runs) for request in requests)
     total = sum(each * len(request.runs) for each, request in zip(steps, requests, strict=True))
     seconds = total / STEPS_PER_S[runner.engine] / min(runner.workers, runs)
@@ -107,8 +114,13 @@ def check_effort(requests: Sequence[Request], runner: Runner) -> list[float]:
         raise InputError(
             f"this would take about {show_duration(seconds)}: {total:.2g} faults and alarms over {runs:,} runs, "
             f"with a job MTBF of {show_duration(setup.core.mtbf_s)}. Check the failure rate and the size, "
-            "ask for fewer runs or a shorter job, or insist with --force.",
+            "ask for fewer runs, less precision or a shorter job, or insist with --force.",
             setup.scenario.name,
+        )
+    if (most := max(len(request.runs) for request in requests)) > LIMIT_RUNS and not runner.force:
+        problem = f"{most:,} runs would take about {most * len(COLUMNS) * 16e-9:,.0f} GB of memory. "
+        raise InputError(
+            problem + "Ask for fewer runs or less precision, or insist with --force.", requests[0].setup.scenario.name
         )
     return [each / STEPS_PER_S[runner.engine] for each in steps]
 
@@ -117,9 +129,9 @@ def simulate(requests: Sequence[Request], runner: Runner, label: str = "Simulati
     """The runs of each request. Batches do not depend on the workers, so neither does the order of any sum."""
     batches = []
     for request, seconds in zip(requests, check_effort(requests, runner), strict=True):
-        size = int(min(max(BATCH_S / seconds, 1), BATCH_RUNS))
+        size = int(min(max(BATCH_S[runner.engine] / seconds, 1), BATCH_RUNS))
         batches.append(
             [replace(request, runs=request.runs[at : at + size]) for at in range(0, len(request.runs), size)]
         )
-    results = runner.map(label, _batch, [(batch,) for own in batches for batch in own])
+    results = runner.map(label, _batch, [(batch, runner.engine) for own in batches for batch in own])
     return [join(list(islice(results, len(own)))) for own in batches]

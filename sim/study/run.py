@@ -7,14 +7,13 @@ from typing import Literal
 from sim.scenario.schema import Scenario
 from sim.study import analytic, interval, statistics
 from sim.study.analytic import Analytic, Step
-from sim.study.montecarlo import Request, Runs, simulate
+from sim.study.montecarlo import Request, Runs, warm_up
+from sim.study.precision import LEAST_FAULTS, sample
 from sim.study.record import INTERNAL, Record
 from sim.study.runner import Progress, Runner
 from sim.study.search import Edge
 from sim.study.setup import Setup, prepare
 from sim.study.statistics import Simulated
-
-FEW_FAULTS = 30
 
 
 @dataclass(frozen=True)
@@ -57,7 +56,7 @@ def _warnings(setup: Setup, simulated: Simulated, edge: Edge) -> list[str]:
             f"{setup.scenario.simulation.give_up_after:,} faults and alarms in a row with no new work kept. "
             "Shorten the interval or the restart, add spares, or insist with a larger simulation.give_up_after."
         )
-    if (faults := round(simulated.faults * simulated.runs)) < FEW_FAULTS and not setup.replay:
+    if (faults := round(simulated.faults * simulated.runs)) < LEAST_FAULTS and not setup.replay:
         warnings.append(
             f"simulation.runs: all runs together met {faults} faults, too few to trust the 95% interval. Add runs."
         )
@@ -65,10 +64,11 @@ def _warnings(setup: Setup, simulated: Simulated, edge: Edge) -> list[str]:
 
 
 def evaluate(setup: Setup, runner: Runner) -> RunResult:
+    warm_up(setup, runner)
     chosen = interval.resolve(setup, runner)
     interval_s = chosen.x
     started = time.perf_counter()
-    [runs] = simulate([Request(setup, interval_s, range(setup.scenario.simulation.runs))], runner)
+    [runs] = sample([Request(setup, interval_s, range(setup.scenario.simulation.runs))], runner)
     timing = Timing(runner.engine, time.perf_counter() - started)
     simulated = statistics.summarise(setup, runs)
     answers = analytic.answers(setup.core, interval_s, setup.no_exact)
@@ -93,12 +93,17 @@ def evaluate(setup: Setup, runner: Runner) -> RunResult:
 
 
 def run(
-    scenario: Scenario, *, workers: int | None = None, force: bool = False, progress: Progress | None = None
+    scenario: Scenario,
+    *,
+    engine: str = "simpy",
+    workers: int | None = None,
+    force: bool = False,
+    progress: Progress | None = None,
 ) -> RunResult:
     """Simulate `scenario`, and hold the outcome against Young, Daly and the exact solution.
 
-    `workers` defaults to every core. `force` runs a request that would take hours. `progress(label, done, total)` is
-    called as the work goes on.
+    `engine` is "simpy" or "compiled". `workers` defaults to every core. `force` runs a request that would take hours.
+    `progress(label, done, total)` is called as the work goes on.
     """
-    with Runner(workers, force, progress) as runner:
+    with Runner(engine, workers, force, progress) as runner:
         return evaluate(prepare(scenario), runner)

@@ -1,21 +1,41 @@
-"""Where work runs: here or on every core, with progress, and with a clean stop on Ctrl-C."""
+"""Where work runs: which engine, on how many cores, with progress, and with a clean stop on Ctrl-C."""
 
+import logging
 import multiprocessing
 import os
 import signal
 import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Executor, ProcessPoolExecutor
+from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
+from functools import cache
 from typing import Any, Self, TypeVar
 
-from sim.errors import InputError
+from sim.engine import process
+from sim.engine.ledger import Floats
+from sim.engine.state import Model, Stores
+from sim.errors import InputError, quote, read, suggest
 from sim.files import uninterrupted
 from sim.scenario.units import parse_count
 from sim.scenario.values import within
 
 T = TypeVar("T")
 Progress = Callable[[str, float, float], None]  # what is being done, how much of it is done, and of how much
+Engine = Callable[[Model, Stores, int, range], Floats]
+ENGINES = ("simpy", "compiled")
+
+
+@cache
+def load_engine(name: str) -> Engine:
+    if name == "compiled":
+        try:
+            from sim.engine import compiled
+        except ImportError:
+            hint = "Running on SimPy. The extra 'fast' (Numba) is over 100 times quicker: pip install '.[fast]'"
+            logging.getLogger("sim").warning(hint)
+        else:
+            return compiled.simulate
+    return process.simulate
 
 
 def _start_worker() -> None:
@@ -37,29 +57,37 @@ def _cores() -> int:
 class Runner:
     """The settings that change how fast a result comes, and never the result. Use it as a context manager."""
 
-    def __init__(self, workers: int | str | None = None, force: bool = False, progress: Progress | None = None) -> None:
-        try:
-            self.workers = _cores() if workers is None else int(within(parse_count, 1, 1024)(workers))
-        except ValueError as error:
-            raise InputError(str(error), key="workers") from None
-        self.engine = "simpy"
+    def __init__(
+        self, engine: str, workers: int | None = None, force: bool = False, progress: Progress | None = None
+    ) -> None:
+        if engine not in ENGINES:
+            raise InputError(f"{quote(engine)} is not an engine. {suggest(str(engine), ENGINES)}", "--engine")
+        self.workers = _cores() if workers is None else int(read(within(parse_count, 1, 1024), workers, "--workers"))
+        self._asked = engine
         self.force = force
         self.progress = progress or (lambda *_: None)
         self._pool: Executor | None = None
         self._others = set(multiprocessing.active_children())
+
+    @property
+    def engine(self) -> str:
+        """The engine in use. Asking loads it, so work that needs no simulation never waits for Numba."""
+        return "simpy" if load_engine(self._asked) is process.simulate else "compiled"
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
         if self._pool:
-            if kind:
+            if kind and isinstance(self._pool, ProcessPoolExecutor):
                 for worker in set(multiprocessing.active_children()) - self._others:
                     worker.kill()
             self._pool.shutdown(cancel_futures=True)
 
     def pool(self) -> Executor:
-        if not self._pool:
+        if not self._pool and self.engine == "compiled":
+            self._pool = ThreadPoolExecutor(self.workers)  # it releases the interpreter's lock
+        elif not self._pool:
             # Forking starts at once and needs no `if __name__ == "__main__"` in a user's script.
             context = multiprocessing.get_context("fork" if sys.platform == "linux" else None)
             self._pool = ProcessPoolExecutor(self.workers, context, _start_worker)

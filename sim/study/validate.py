@@ -7,7 +7,8 @@ from sim.errors import InputError
 from sim.scenario.loading import load
 from sim.study import analytic, interval, published, statistics
 from sim.study.analytic import Analytic
-from sim.study.montecarlo import Request, simulate, step_rate
+from sim.study.montecarlo import Request, step_rate
+from sim.study.precision import sample
 from sim.study.record import Record
 from sim.study.runner import Progress, Runner
 from sim.study.setup import prepare
@@ -63,10 +64,10 @@ def _grid(overrides: dict[str, object], runner: Runner) -> list[Cell]:
         if (count := setup.scenario.simulation.runs) < 2:
             raise InputError("one run has no standard error to judge by. Ask for 2 or more.", key="runs")
         setup = replace(setup, duration_s=STEPS_PER_RUN / step_rate(setup))
-        first = len(requests) * count  # each cell meets faults of its own, so that it is evidence of its own
+        first = len(requests) << 32  # each cell meets faults of its own, so that it is evidence of its own
         requests.append(Request(setup, interval.resolve(setup, runner).x, range(first, first + count)))
     cells = []
-    for (family, gpus, stall), request, runs in zip(places, requests, simulate(requests, runner), strict=True):
+    for (family, gpus, stall), request, runs in zip(places, requests, sample(requests, runner), strict=True):
         setup, interval_s = request.setup, request.interval_s
         answers = analytic.answers(setup.core, interval_s)
         tolerance = statistics.tolerance(setup, interval_s, runs)
@@ -82,13 +83,22 @@ def validate(
     *,
     runs: int | None = None,
     seed: int = 0,
+    precision: float | str | None = None,
+    engine: str = "simpy",
     workers: int | None = None,
     force: bool = False,
     progress: Progress | None = None,
 ) -> Validation:
-    """Run every check. `runs` is for each cell of the grid (default 40); the other arguments are those of `run`."""
-    with Runner(workers, force, progress) as runner:
-        grid = _grid({"simulation.runs": RUNS if runs is None else runs, "simulation.seed": seed}, runner)
+    """Run every check. `runs` (default 40) and `precision` are for each cell of the grid; the rest is as in `run`."""
+    with Runner(engine, workers, force, progress) as runner:
+        grid = _grid(
+            {
+                "simulation.runs": RUNS if runs is None else runs,
+                "simulation.seed": seed,
+                "simulation.precision": precision,
+            },
+            runner,
+        )
     checks = [cell.check for cell in grid]
     for figure in published.figures():
         half_digit = 0.5 * 10 ** -len(figure.expected.partition(".")[2])

@@ -176,7 +176,7 @@ sure_jobs = section(
 )
 def test_against_a_second_by_second_model(job, faults):
     result = scripted(faults, job)
-    assert seconds(result) == Ticker(result.scenario).play(faults)
+    assert seconds(result) == Ticker(result.scenario).play(faults) == seconds(scripted(faults, job, engine="compiled"))
 
 
 def test_the_scripted_reference_case():
@@ -189,8 +189,8 @@ def test_the_scripted_reference_case():
 
 @pytest.mark.parametrize("name", ["classes_ladder", "memory_rack", "spares"])
 def test_the_random_reference_cases(name):
-    path, count = shared(f"cases/{name}.yaml"), 150
-    runs = run(path, {"simulation.runs": count}).runs
+    path, count = shared(f"cases/{name}.yaml"), 30_000
+    runs = run(path, {"simulation.runs": count}, engine="compiled").runs
     expected = re.findall(r"#   (\w+) ([\d.]+)", path.read_text())
     assert len(expected) == 7
     for part, share in expected:

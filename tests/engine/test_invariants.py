@@ -6,7 +6,9 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 
-from sim.engine import ledger, timeline
+import sim
+from sim.engine import compiled, ledger, process, timeline
+from sim.study.setup import prepare
 from tests.helpers import run
 from tests.strategies import scenarios
 
@@ -33,6 +35,20 @@ def test_the_ledger_adds_up_and_matches_the_timeline(data):
     for span in timeline.record(setup.model(result.interval_s), setup.stores(), scenario.simulation.seed, 0).spans:
         walked[span.part] += span.end_s - span.start_s
     assert [walked[part] for part in ledger.PARTS] == pytest.approx([runs[part][0] for part in ledger.PARTS], abs=1e-4)
+
+
+@settings(max_examples=300)
+@given(scenarios)
+def test_both_engines_give_the_same_tally(data):
+    setup = prepare(sim.load(data))
+    arguments = (
+        setup.model(setup.scenario.checkpoint.interval),
+        setup.stores(),
+        setup.scenario.simulation.seed,
+        range(4),
+    )
+    slow, quick = process.simulate(*arguments), compiled.simulate(*arguments)
+    assert np.all(abs(slow - quick) <= 1e-9 * slow[:, [ledger.WALL]])
 
 
 def test_a_ledger_that_does_not_add_up_is_caught():

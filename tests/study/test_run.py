@@ -18,11 +18,11 @@ def test_shipped_scenarios_agree_with_exact(name):
     assert run(name, {"simulation.runs": 40}).verdict == "agrees"
 
 
-@settings(max_examples=15)
+@settings(max_examples=100)
 @given(core_scenarios)
 def test_every_part_of_the_ledger_agrees_with_theory(data):
     mtbf_s = sim.load(data).failures.job_mtbf
-    result = run(data, {"job.duration": f"{300 * mtbf_s}s", "simulation.runs": 30})
+    result = run(data, {"job.duration": f"{3000 * mtbf_s}s", "simulation.runs": 60}, engine="compiled")
     edge = statistics.edge_effect(result.setup, result.interval_s, result.runs)
     for part, share in exact.shares(result.setup.core, result.interval_s).items():
         assert close(result.runs[part] / result.runs["wall"], share, edge), part
@@ -42,9 +42,11 @@ def test_faults_never_pause():
     assert close(run("16k_async", {"simulation.runs": 40}).runs["faults"], 419)
 
 
-def test_a_seed_fixes_the_result_whatever_the_workers():
+@pytest.mark.parametrize(("engine", "runs"), [("simpy", 50), ("compiled", 5000)])
+def test_a_seed_fixes_the_result_whatever_the_workers(engine, runs):
     one, two, other = (
-        run("16k_async", {"simulation.runs": 50, "simulation.seed": seed}, workers=workers).to_dict() | {"timing": None}
+        run("16k_async", {"simulation.runs": runs, "simulation.seed": seed}, workers=workers, engine=engine).to_dict()
+        | {"timing": None}
         for seed, workers in [(5, 1), (5, 2), (6, 1)]
     )
     assert one == two

@@ -6,7 +6,7 @@ from sim.theory import exact
 
 
 def test_it_passes_and_draws_the_map(cli):
-    result = cli("validate", "--runs", 10, "--json").json
+    result = cli("validate", "--engine", "compiled", "--json").json
     assert all(check["passed"] for check in result["checks"])
     assert {cell["gpus"] for cell in result["grid"]} >= {256, 131072}
     assert Path("reports/validate/formula_errors.png").stat().st_size > 10_000

@@ -1,0 +1,48 @@
+import pytest
+
+import sim
+from sim.scenario import grid
+from tests.helpers import SMALLEST
+
+
+@pytest.mark.parametrize(
+    ("key", "text", "expected"),
+    [
+        ("cluster.gpus", "1024, 16_384,1e3", [1024, 16384, 1000]),
+        ("cluster.gpus", "1024..16384/5log", [1024, 2048, 4096, 8192, 16384]),
+        ("cluster.spare_nodes", "0..2/5,unlimited", [0, 1, 2, "unlimited"]),
+        ("checkpoint.stall", "0..1m/3", ["0s", "30s", "1m"]),
+        ("checkpoint.stall", "00:00:30,1.5m..2.5m/2", ["30s", "90s", "150s"]),
+        ("checkpoint.interval", "young,100 steps..300 steps/3", ["young", "100 steps", "200 steps", "300 steps"]),
+        ("attribution.accuracy", "50%..1/3", [0.5, 0.75, 1]),
+        ("cluster.repair_time", "1d..3d/3", ["1d", "2d", "3d"]),
+        ("failures.classes.gpu.needs", "in_process,null", ["in_process", None]),
+        ("recovery.in_process", [{"time": "60s"}, None], [{"time": "1m", "success": 1}, None]),
+    ],
+)
+def test_values(key, text, expected):
+    assert grid.values(key, text) == expected
+
+
+@pytest.mark.parametrize(
+    ("key", "text", "message"),
+    [
+        ("cluster.gpus", "1,024", "a comma always separates"),
+        ("cluster.gpus", "1,,2", "has no value"),
+        ("cluster.gpu", "1,2", "Did you mean gpus"),
+        ("clustr.size", "1,2", "Did you mean cluster"),
+        ("checkpoint.stall", "1m..2h", "FROM..TO/COUNT"),
+        ("checkpoint.stall", "0..2h/5log", "cannot touch 0"),
+        ("checkpoint.stall", "1..2h/5", "no unit"),
+        ("checkpoint.stall", "1m..2h/999999", "2 to 20,000"),
+        ("checkpoint.interval", "young..1h/3", "two ends of one kind"),
+        ("restart", "1m,2m", "is a section"),
+    ],
+)
+def test_bad_values(key, text, message):
+    with pytest.raises(sim.InputError, match=f"--vary: {key}: .*{message}"):
+        grid.values(key, text)
+
+
+def test_a_change_of_size_holds_the_per_gpu_rate():
+    assert grid.varied(sim.load(SMALLEST), {"cluster.gpus": 64}).failures.gpu_mtbf == 32 * 3 * 3600
