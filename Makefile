@@ -8,13 +8,16 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c r
 override SCENARIO := $(value SCENARIO)
 export SCENARIO
 
-.PHONY: help sim sweep validate test lint bench lock clean
+.PHONY: help sim plan sweep validate test lint bench lock clean
 
 help:
 	@sed -n 's/^\([a-z]*\):.*## /\1\t/p' Makefile | expand -t 12
 
 sim: .venv/product ## simulate SCENARIO (a name or a path); ARGS passes flags on
 	@$(BIN)/goodput-sim run "$$SCENARIO" $(ARGS)
+
+plan: .venv/product ## recommend settings for SCENARIO, and rank what to fix
+	@$(BIN)/goodput-sim plan "$$SCENARIO" $(ARGS)
 
 sweep: .venv/product ## vary settings of SCENARIO: ARGS="--vary checkpoint.stall=1s..2m/9log"
 	@$(BIN)/goodput-sim sweep "$$SCENARIO" $(or $(ARGS),--vary checkpoint.interval=1m..2h/20log)

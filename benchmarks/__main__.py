@@ -8,6 +8,7 @@ from statistics import median
 import sim
 from benchmarks import textbook
 from benchmarks.measure import command, faults_of, interleaved, missed, ratio, report, typical
+from sim.scenario.loading import shipped_names
 
 EVERYTHING = {
     "checkpoint.interval": "8m",
@@ -109,6 +110,10 @@ def commands():
     report("Its peak memory", peak, "MB", at_most=300)
     _, longer = command("run", "16k_async", "--set", "job.duration=540d")
     report("Its peak memory at ten times the duration", longer / peak, "times", at_most=1.05)
+    report("calc", typical("calc")[0], "s", at_most=1)
+    command("plan", "16k_in_memory")  # so that the engine is compiled
+    seconds, name = max((command("plan", name)[0], name) for name in shipped_names())
+    report(f"plan, on the slowest shipped scenario ({name})", seconds, "s", at_most=15)
     report("--help", typical("--help")[0], "s", at_most=0.5)
 
 

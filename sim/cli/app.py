@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from sim import __version__
-from sim.cli import catalogue, simulate
+from sim.cli import catalogue, decide, simulate
 from sim.errors import InputError
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -30,6 +30,9 @@ def _program(
 
 _COMMANDS: list[tuple[str, Callable[..., None], str]] = [
     ("run", simulate.run, "16k_async --set cluster.gpus=4096"),
+    ("calc", decide.calc, "--gpus 4096 --stall 30s --restart-cost 15m --interval 1h"),
+    ("plan", decide.plan, "16k_spares --set job.work=45d --deadline 55d"),
+    ("compare", decide.compare, "16k_blocking 16k_async 16k_in_memory"),
     ("sweep", simulate.sweep, "16k_async --vary checkpoint.stall=1s..2m/8log"),
     ("validate", simulate.validate, "--seed 7"),
     ("list", catalogue.list_scenarios, "--json"),

@@ -98,7 +98,9 @@ class _Announcer(event.Listener):  # type: ignore[misc]
 
     def on_start(self, _: object) -> None:
         if not self.said:
-            logging.getLogger("sim").warning("Compiling the fast engine, which takes a few seconds. It is then cached.")
+            logging.getLogger("sim").warning(
+                "Compiling the fast engine, which takes about ten seconds. It is then cached."
+            )
         self.said = True
 
     def on_end(self, _: object) -> None:

@@ -2,13 +2,15 @@
 
 import math
 
-from sim.engine.draws import CLASS, FALSE_ALARM, FIRST_GAP, GAP, NODE, exponential, gamma, uniform
+from sim.engine.draws import CLASS, FALSE_ALARM, FIRST_GAP, GAP, NODE, RATE, exponential, gamma, uniform
 from sim.engine.state import Job, Model, Stores
 
 
 def schedule_first_fault(m: Model, j: Job, s: Stores) -> None:
     """Rule 16: time 0 falls at a uniform place in a gap picked by its length, which makes the start stationary."""
     j.gap_scale_s = m.mtbf_s
+    if m.evidence:  # each run draws a rate that could have given that count
+        j.gap_scale_s *= m.evidence / gamma(j.key, RATE, float(m.evidence))
     if m.weibull_shape == 1:
         j.gap_s = draw_gap(m, j, 0)
     else:

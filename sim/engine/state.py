@@ -21,6 +21,7 @@ class Model:
 
     nodes: int
     mtbf_s: float  # of the whole job
+    evidence: int  # the failures that it was estimated from, or 0 to take it as certain
     weibull_shape: float
     replays: bool  # faults come from a trace
     false_alarm_every_s: float  # infinite for none

@@ -26,7 +26,7 @@ class Code:
 
 @dataclass(frozen=True)
 class Table:
-    """The first `labels` columns hold words, and the rest numbers. `strong` rows are stressed."""
+    """The first `labels` columns hold words, and the rest numbers. `strong` rows are stressed. `head` may be empty."""
 
     head: Sequence[str]
     rows: Sequence[Sequence[str]]

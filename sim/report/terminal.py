@@ -18,9 +18,13 @@ def plain(text: str, style: str = "") -> RichText:
 
 def _table(table: Table) -> rich_table.Table:
     shown = rich_table.Table(
-        box=None, pad_edge=False, padding=(0, 1) if len(table.head) < 7 else (0, 0, 0, 1), header_style="bold cyan"
+        box=None,
+        show_header=bool(table.head),
+        pad_edge=False,
+        padding=(0, 1) if len(table.head) < 7 else (0, 0, 0, 1),
+        header_style="bold cyan",
     )
-    for index, name in enumerate(table.head):
+    for index, name in enumerate(table.head or [""] * len(table.rows[0])):
         shown.add_column(plain(name), justify="left" if index < table.labels else "right", overflow="fold")
     for index, row in enumerate(table.rows):
         shown.add_row(*map(plain, row), style="bold" if index in table.strong else "")

@@ -51,6 +51,13 @@ def amount(count: float) -> str:
     return f"{count:,.0f}" if count >= 10 else f"{count:.2g}"
 
 
+def money(value: float | None) -> str:
+    """To four figures, in whatever currency the price is."""
+    if value is None:
+        return "–"
+    return f"{float(f'{value:.4g}'):,.0f}" if abs(value) >= 100 else f"{value:.2f}"
+
+
 def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 

@@ -102,11 +102,11 @@ def override(key: str, value: Any, source: str | None = None) -> Layer:
     return Layer(value, source)
 
 
-def parse_setting(text: str, flag: str) -> tuple[str, Any]:
+def parse_setting(text: str, flag: str, example: str = "cluster.gpus=4096") -> tuple[str, Any]:
     """The key and the value of `key.path=value`, with the value written as in YAML."""
     key, equals, value = text.partition("=")
     if not equals or not key.strip():
-        raise InputError(f"{quote(text)} is not key=value. Write it like cluster.gpus=4096.", flag)
+        raise InputError(f"{quote(text)} is not key=value. Write it like {example}.", flag)
     try:
         return key.strip(), document.parse(value, flag)[0]
     except InputError as error:

@@ -280,6 +280,11 @@ class Scenario(Section):
         """Every class, completed. A scenario that names none has one."""
         return {name: self.completed(kind) for name, kind in (self.failures.classes or {"fault": FaultClass()}).items()}
 
+    @property
+    def paid_gpus(self) -> int:
+        """The job's GPUs and those of a finite spare pool."""
+        return self.cluster.gpus + (self.cluster.spare_nodes or 0) * self.cluster.gpus_per_node
+
     def seconds(self, period: float | Steps) -> float:
         """An interval in seconds, whether it was written as a time or in steps."""
         return period.count * (self.job.step_time or 0) if isinstance(period, Steps) else period

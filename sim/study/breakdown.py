@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from scipy.special import pdtrc
+import scipy
 
 from sim.engine import ledger
 from sim.scenario.values import NEEDS
@@ -56,6 +56,15 @@ def restores(runs: Runs) -> dict[str, float]:
     return {"memory": means[ledger.FROM_MEMORY], "storage": means[ledger.FROM_STORAGE]}
 
 
+def ran_out(runs: Runs) -> float:
+    return float((runs["waiting"] > 0).mean())
+
+
+def in_repair(setup: Setup, runs: Runs) -> float:
+    """The mean number of nodes in repair in the long run, by Little's law."""
+    return float(runs.tally[ledger.DRAINED] / (runs["wall"].sum() or 1)) * setup.mean_repair_s
+
+
 def pool(setup: Setup, runs: Runs) -> Pool | None:
     """In the long run the nodes in repair are Poisson, whatever the shape of the repair time (Palm's theorem).
 
@@ -64,6 +73,8 @@ def pool(setup: Setup, runs: Runs) -> Pool | None:
     spares = setup.scenario.cluster.spare_nodes
     if spares is None:
         return None
-    drained = float(runs.tally[ledger.DRAINED])
-    in_repair = drained / float(runs["wall"].sum() or 1) * setup.mean_repair_s
-    return Pool(drained / len(runs), float((runs["waiting"] > 0).mean()), float(pdtrc(spares, in_repair)))
+    return Pool(
+        float(runs.tally[ledger.DRAINED]) / len(runs),
+        ran_out(runs),
+        float(scipy.special.pdtrc(spares, in_repair(setup, runs))),
+    )

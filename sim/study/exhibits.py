@@ -76,7 +76,7 @@ def _fewer_runs(result: RunResult) -> int:
 
 def with_dots(curves: IntervalCurves, result: RunResult, runner: Runner) -> IntervalCurves:
     """`curves` with simulated points. They run for a fixed duration, as a job at a bad interval may never finish."""
-    setup = replace(result.setup, duration_s=float(result.runs["wall"].mean()) or 1.0, work_s=math.inf)
+    setup = result.setup.lasting(float(result.runs["wall"].mean()) or 1.0)
     runs = range(_fewer_runs(result))
     spread = np.geomspace(curves.intervals_s[0] * 1.25, curves.intervals_s[-1] / 1.25, POINTS).tolist()
     intervals = sorted(set(map(setup.snap, spread)))

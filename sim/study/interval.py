@@ -1,7 +1,6 @@
 """The checkpoint interval that a scenario asks for, in seconds."""
 
 import math
-from dataclasses import replace
 
 from sim.study import statistics
 from sim.study.montecarlo import Request, simulate, step_rate
@@ -19,7 +18,7 @@ def search_sample(setup: Setup) -> tuple[Setup, range]:
     rate = step_rate(setup)
     duration_s = min(setup.length_s if setup.replay else max(setup.length_s, 100 / rate), SEARCH_STEPS / rate)
     runs = min(math.ceil(SEARCH_STEPS / (rate * duration_s)), 200)
-    return replace(setup, duration_s=duration_s, work_s=math.inf), range(SEARCH_RUNS_FROM, SEARCH_RUNS_FROM + runs)
+    return setup.lasting(duration_s), range(SEARCH_RUNS_FROM, SEARCH_RUNS_FROM + runs)
 
 
 def best(setup: Setup, runner: Runner) -> Peak | None:

@@ -14,7 +14,7 @@ from sim.scenario.units import show_duration
 from sim.study.runner import Runner, load_engine
 from sim.study.setup import Setup
 
-COLUMNS = ("wall", *ledger.PARTS, "faults", "interruptions", "finished")
+COLUMNS = ("wall", *ledger.PARTS, "faults", "interruptions", "finished", "most_in_repair")
 
 # A step is a fault, a relapse or a false alarm. These round figures size batches and estimates, and touch no result.
 STEPS_PER_S = {"simpy": 6e4, "compiled": 1.5e7}
@@ -60,7 +60,12 @@ def _batch(request: Request, engine: str) -> Runs:
         setup.model(request.interval_s), setup.stores(), setup.scenario.simulation.seed, request.runs
     )
     counts = ledger.accounts(tallies)[:, :, [ledger.FAULTS, ledger.OPENED]].sum(axis=1)
-    columns = [tallies[:, ledger.WALL], ledger.ledgers(tallies), counts, tallies[:, ledger.FINISHED]]
+    columns = [
+        tallies[:, ledger.WALL],
+        ledger.ledgers(tallies),
+        counts,
+        tallies[:, [ledger.FINISHED, ledger.MOST_AWAY]],
+    ]
     return Runs(np.column_stack(columns), tallies.sum(axis=0))
 
 
@@ -93,9 +98,7 @@ def _steps_per_run(request: Request, engine: str) -> float:
     patience = setup.scenario.simulation.give_up_after
     if rate * setup.work_s < 1 or setup.core.accuracy < 1e-4:
         return STEPS_OF_SETUP + min(patience, 1 / setup.core.accuracy)
-    pilot = _batch(
-        Request(replace(setup, work_s=math.inf, duration_s=500 / rate), request.interval_s, range(1)), engine
-    )
+    pilot = _batch(Request(setup.lasting(500 / rate), request.interval_s, range(1)), engine)
     goodput = pilot["useful"][0] / pilot["wall"][0]
     stuck = goodput * pilot["wall"][0] < request.interval_s < setup.work_s and request.interval_s * rate > 0.1
     return STEPS_OF_SETUP + (patience if stuck or not goodput else float(rate * setup.work_s / goodput))

@@ -51,11 +51,7 @@ def _warnings(setup: Setup, simulated: Simulated, edge: Edge) -> list[str]:
             f"time, but in the long run it would wait about {pool.long_run_waiting:.0%}. Add spares, or repair sooner."
         )
     if simulated.unfinished:
-        warnings.append(
-            f"job.work: {simulated.unfinished:,} of {simulated.runs:,} runs did not finish. Each was stopped after "
-            f"{setup.scenario.simulation.give_up_after:,} faults and alarms in a row with no new work kept. "
-            "Shorten the interval or the restart, add spares, or insist with a larger simulation.give_up_after."
-        )
+        warnings.append(statistics.unfinished_warning(setup, simulated.unfinished, simulated.runs))
     if (faults := round(simulated.faults * simulated.runs)) < LEAST_FAULTS and not setup.replay:
         warnings.append(
             f"simulation.runs: all runs together met {faults} faults, too few to trust the 95% interval. Add runs."

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Literal
 
 import numpy as np
@@ -26,6 +27,23 @@ def _vertex(xs: Sequence[float], ys: Sequence[float]) -> float | None:
     x = np.array(xs) / xs[0]
     (_, a, b), *_ = np.linalg.lstsq(np.column_stack([np.ones_like(x), -1 / x, -x]), np.log(ys))
     return min(max(xs[0] * math.sqrt(a / b), xs[0]), xs[-1]) if a > 0 and b > 0 else None
+
+
+def scan_peak(
+    measure: Callable[[float], float], grid: Sequence[float], between: Callable[[float, float], float]
+) -> Peak:
+    """The best of `grid`, refined by halving the gaps beside the best so far. It assumes no shape, so it finds a cliff.
+
+    `between` gives a value between two others, or one of the two once they are close enough. Of equals the lowest wins.
+    """
+    tried = {x: measure(x) for x in grid}
+    while True:
+        xs = sorted(tried)
+        best = max(xs, key=lambda x: round(tried[x], 12))
+        beside = xs[max(xs.index(best) - 1, 0) : xs.index(best) + 2]
+        if not (new := {between(a, b) for a, b in pairwise(beside)} - tried.keys()):
+            return Peak(best, "low" if best == xs[0] else "high" if tried[xs[-1]] >= tried[best] - 1e-12 else None)
+        tried |= {x: measure(x) for x in sorted(new)}
 
 
 def find_peak(

@@ -1,7 +1,7 @@
 """From a scenario to the numbers that theory and engine take."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import accumulate
 
 from sim.engine import ledger
@@ -30,6 +30,7 @@ class Setup:
     work_s: float
     replay: Replay | None
     warnings: tuple[str, ...]
+    evidence: int = 0  # see `Model`
 
     @property
     def length_s(self) -> float:
@@ -46,6 +47,10 @@ class Setup:
         if self.replay and len(self.replay.repairs_s):
             return float(self.replay.repairs_s.mean())
         return self.scenario.cluster.repair_time.mean_s if self.scenario.cluster.repair_time else 0.0
+
+    def lasting(self, duration_s: float) -> "Setup":
+        """The same job for a fixed time. Studies use it to try settings at which the work might never finish."""
+        return replace(self, duration_s=duration_s, work_s=math.inf)
 
     def snap(self, interval_s: float) -> float:
         """Rule 13: with a memory tier, the storage interval is the nearest multiple of the memory one."""
@@ -64,6 +69,7 @@ class Setup:
         return Model(
             nodes=s.nodes,
             mtbf_s=self.core.mtbf_s,
+            evidence=self.evidence,
             weibull_shape=s.failures.weibull_shape or 1.0,
             replays=self.replay is not None,
             false_alarm_every_s=1 / rate if rate else math.inf,

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import ndtr, stdtrit
+import scipy  # whose submodules load on first use
 
 from sim.engine import ledger
 from sim.engine.ledger import Floats
@@ -59,13 +59,21 @@ def stderr(runs: Runs) -> float | None:
 
 def half_width(error: float, runs: int) -> float:
     """Of the 95% interval, by Student's t."""
-    return float(stdtrit(runs - 1, 0.975)) * error
+    return float(scipy.special.stdtrit(runs - 1, 0.975)) * error
 
 
 def finish_times(runs: Runs) -> Spread:
     times = np.where(runs["finished"], runs["wall"], math.inf)
     figures = [times.mean(), *np.quantile(times, [0.5, 0.9, 0.99], method="inverted_cdf")]
     return Spread(*(float(figure) if math.isfinite(figure) else None for figure in figures))
+
+
+def unfinished_warning(setup: Setup, count: int, runs: int) -> str:
+    return (
+        f"job.work: {count:,} of {runs:,} runs did not finish. Each was stopped after "
+        f"{setup.scenario.simulation.give_up_after:,} faults and alarms in a row with no new work kept. "
+        "Shorten the interval or the restart, add spares, or insist with a larger simulation.give_up_after."
+    )
 
 
 def _loss_per_fault(runs: Runs) -> dict[str, float | None]:
@@ -119,4 +127,6 @@ def tolerance(setup: Setup, interval_s: float, runs: Runs) -> float | None:
     error = stderr(runs)
     if error is None:
         return None
-    return float(stdtrit(len(runs) - 1, ndtr(STANDARD_ERRORS))) * error + edge_effect(setup, interval_s, runs)
+    return float(scipy.special.stdtrit(len(runs) - 1, scipy.special.ndtr(STANDARD_ERRORS))) * error + edge_effect(
+        setup, interval_s, runs
+    )

@@ -63,7 +63,7 @@ def _grid(overrides: dict[str, object], runner: Runner) -> list[Cell]:
         setup = prepare(load(base, {**extra, "cluster.gpus": gpus, "checkpoint.stall": stall, **overrides}))
         if (count := setup.scenario.simulation.runs) < 2:
             raise InputError("one run has no standard error to judge by. Ask for 2 or more.", key="runs")
-        setup = replace(setup, duration_s=STEPS_PER_RUN / step_rate(setup))
+        setup = setup.lasting(STEPS_PER_RUN / step_rate(setup))
         first = len(requests) << 32  # each cell meets faults of its own, so that it is evidence of its own
         requests.append(Request(setup, interval.resolve(setup, runner).x, range(first, first + count)))
     cells = []

@@ -1,6 +1,7 @@
 """The long-run goodput of the core rules, by Markov renewal-reward. docs/model.md has the derivation."""
 
 import math
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -32,13 +33,27 @@ def _stretches(job: Core) -> list[_Stretch]:
     return stretches
 
 
-def _log_kept(job: Core, interval_s: float) -> float:
-    """The log of Σ chance·W(hazard): the work that a stretch keeps, and all that depends on the interval."""
+def _log_terms(job: Core, interval_s: float) -> list[float]:
+    """The log of chance·W(hazard) for each kind of stretch."""
     period = max(interval_s, job.persist_s) + job.stall_s
     first = interval_s + job.stall_s + job.persist_s
-    logs = [math.log(c * interval_s) - h * first - math.log(-math.expm1(-h * period)) for c, h in _stretches(job)]
-    top = max(logs)
+    return [math.log(c * interval_s) - h * first - math.log(-math.expm1(-h * period)) for c, h in _stretches(job)]
+
+
+def _log_kept(job: Core, interval_s: float) -> float:
+    """The log of the work that a stretch keeps, which is all that depends on the interval."""
+    top = max(logs := _log_terms(job, interval_s))
     return top + math.log(sum(math.exp(value - top) for value in logs))
+
+
+def _rises(job: Core, interval_s: float) -> bool:
+    """Whether goodput grows with the interval here. d log W/dτ is 1/τ − h up to L, and 1/τ − h/(1 − e^(−hP)) above."""
+    top = max(logs := _log_terms(job, interval_s))
+    slope = 0.0
+    for value, (_, h) in zip(logs, _stretches(job), strict=True):
+        falls = h if interval_s <= job.persist_s else h / -math.expm1(-h * (interval_s + job.stall_s))
+        slope += math.exp(value - top) * (1 / interval_s - falls)
+    return slope > 0
 
 
 def shares(job: Core, interval_s: float) -> dict[str, float]:
@@ -71,26 +86,21 @@ def goodput(job: Core, interval_s: float) -> float:
     return shares(job, interval_s)["useful"]
 
 
+@lru_cache(maxsize=256)
 def best_interval(job: Core) -> float | None:
     """The interval of most goodput. There is none when checkpoints are free (δ = L = 0).
 
     The search is on the log of the kept work, so it works where goodput itself underflows to 0.
     """
-    from scipy.optimize import minimize_scalar
-
     if not job.stall_s and not job.persist_s:
         return None
     # Each term rises up to min(1/h, max(L, a share of √(δ/h))) and falls beyond 1/h. Their sum can have two peaks,
     # so a grid finds the right one first.
     means = [1 / stretch.hazard for stretch in _stretches(job)]
     low = min(min(means), max(job.persist_s, math.sqrt(job.stall_s * min(means)))) / 2
-    grid = np.geomspace(low, 2 * max(means), 25).tolist()
+    grid: list[float] = np.geomspace(low, 2 * max(means), 25).tolist()
     best = max(range(1, len(grid) - 1), key=lambda index: _log_kept(job, grid[index]))
-    found = minimize_scalar(
-        lambda interval_s: -_log_kept(job, interval_s),
-        bounds=(grid[best - 1], grid[best + 1]),
-        method="bounded",
-        options={"xatol": 1e-9 * grid[best]},
-    )
-    corner = [job.persist_s] if job.persist_s else []  # the curve has a corner at τ = L, which is often the peak
-    return max([*corner, float(found.x)], key=lambda interval_s: _log_kept(job, interval_s))
+    low, high = grid[best - 1], grid[best + 1]
+    while low < (middle := (low + high) / 2) < high:  # on the slope, which also lands exactly on the corner at τ = L
+        low, high = (middle, high) if _rises(job, middle) else (low, middle)
+    return low

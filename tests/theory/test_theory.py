@@ -54,7 +54,7 @@ def test_the_best_interval_is_lamberts(gpus, stall_s, persist_s):
     mtbf_s = 50_800 * 3600 / gpus
     peak_s = mtbf_s * (1 + lambertw(-math.exp(-stall_s / mtbf_s - 1)).real) if stall_s else 0
     found = exact.best_interval(Core(mtbf_s, stall_s, persist_s, 600, 0, 600))
-    assert found == pytest.approx(max(min(persist_s, mtbf_s), peak_s), rel=1e-3 if gpus == 8 else 1e-4)
+    assert found == pytest.approx(max(min(persist_s, mtbf_s), peak_s), rel=1e-7)
 
 
 def test_free_checkpoints_have_no_best_interval():

@@ -1,0 +1,37 @@
+"""When the work will be done, and what it will cost, with today's settings."""
+
+import math
+from dataclasses import astuple, dataclass, replace
+
+import numpy as np
+
+from sim.engine.ledger import Floats
+from sim.scenario.units import HOUR
+from sim.study import statistics
+from sim.study.montecarlo import Request, simulate
+from sim.study.runner import Runner
+from sim.study.setup import Setup
+from sim.study.statistics import Spread
+
+MORE_RUNS, ENOUGH_RUNS = 10, 20_000  # a 99th percentile needs more runs than a mean does
+
+
+@dataclass(frozen=True)
+class Forecast:
+    finish_s: Spread
+    cost: Spread | None
+    times_s: Floats  # of each run, in order; infinite if it gave up
+
+
+def forecast(setup: Setup, interval_s: float, runner: Runner) -> Forecast:
+    """Where the rate is observed, each run draws its own from what that count of failures allows."""
+    s = setup.scenario
+    unsure = replace(setup, evidence=s.failures.observed.failures if s.failures.observed else 0)
+    [runs] = simulate([Request(unsure, interval_s, range(s.simulation.runs))], runner)
+    if runs["finished"].any():  # more runs of a job that never finishes would tell nothing new
+        count = max(min(MORE_RUNS * s.simulation.runs, ENOUGH_RUNS), s.simulation.runs)
+        [runs] = simulate([Request(unsure, interval_s, range(count))], runner)
+    finish, cost = statistics.finish_times(runs), None
+    if (price := s.cluster.gpu_hour_price) is not None:
+        cost = Spread(*(time and time / HOUR * s.paid_gpus * price for time in astuple(finish)))
+    return Forecast(finish, cost, np.sort(np.where(runs["finished"], runs["wall"], math.inf)))

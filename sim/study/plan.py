@@ -1,0 +1,172 @@
+"""What should I set, what should I fix first, when will it finish and what will it cost?"""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
+
+import numpy as np
+
+from sim.errors import InputError, read
+from sim.scenario.grid import varied
+from sim.scenario.schema import Scenario
+from sim.scenario.units import parse_duration, parse_probability, show_duration, write_duration
+from sim.scenario.values import positive
+from sim.study import interval, statistics
+from sim.study.advice import checkpoints, frameworks, spares, timeout
+from sim.study.advice.checkpoints import IntervalAdvice, Resized
+from sim.study.advice.finish import Forecast, forecast
+from sim.study.advice.spares import SparesAdvice
+from sim.study.advice.timeout import TimeoutAdvice
+from sim.study.exhibits import Dot, IntervalCurves, interval_curves
+from sim.study.judge import Judge, Tuned
+from sim.study.levers import Lever, applicable, custom, rank
+from sim.study.montecarlo import check_effort
+from sim.study.record import INTERNAL, Record
+from sim.study.runner import Progress, Runner
+from sim.study.setup import Setup, prepare
+from sim.study.statistics import Spread
+
+STAGES = ("Interval", "Other sizes", "Timeout", "Spares", "Levers", "Finish")
+TRIES = 60  # about how many variants a plan simulates
+LEAST_GOODPUT = 0.05  # below this, the time that the work takes is no guide to anything
+
+
+@dataclass(frozen=True)
+class PlanResult(Record):
+    scenario: Scenario
+    job_mtbf_s: float
+    method: Literal["exact", "simulation"]
+    no_exact_reason: str | None
+    interval: IntervalAdvice
+    resizing: list[Resized]
+    timeout_s: float | None
+    timeout: TimeoutAdvice | None
+    spare_nodes: int | None
+    spares: SparesAdvice | None
+    levers: list[Lever]
+    finish_s: Spread | None
+    cost: Spread | None
+    deadline_s: float | None
+    deadline_chance: float | None
+    settings: dict[str, str] | None  # by framework
+    warnings: list[str]
+    curves: IntervalCurves = field(metadata=INTERNAL, repr=False, compare=False)
+    forecast: Forecast | None = field(metadata=INTERNAL, repr=False, compare=False)
+
+
+def _for_a_fixed_time(setup: Setup, judge: Judge) -> Setup:
+    """Settings are compared over the time that the work takes, as some of them would never finish it."""
+    if math.isinf(setup.work_s):
+        return setup
+    trial = setup.lasting(setup.work_s)
+    goodput = max(judge.estimate(trial, judge.storage(trial).x).goodput, LEAST_GOODPUT)
+    return prepare(varied(setup.scenario, {"job.duration": write_duration(float(f"{setup.work_s / goodput:.3g}"))}))
+
+
+def _curves(best: Tuned, today_s: float, judge: Judge) -> IntervalCurves:
+    curves = interval_curves(best.setup, best.interval.x)
+    dots = []
+    for interval_s in sorted(
+        {best.setup.snap(x) for x in np.geomspace(1 / 8, 8, 7) * best.interval.x} if judge.simulates else []
+    ):
+        estimate = judge.estimate(best.setup, float(interval_s))
+        dots.append(
+            Dot(interval_s, estimate.goodput, statistics.half_width(estimate.stderr or 0, max(estimate.runs, 2)))
+        )
+    interior = not best.interval.edge and (best.setup.core.stall_s or best.setup.core.persist_s)
+    return replace(
+        curves, dots=dots, in_use_s=today_s, best=(best.interval.x, best.estimate.goodput) if interior else None
+    )
+
+
+def _settings(setup: Setup, advice: IntervalAdvice, timing: TimeoutAdvice | None) -> dict[str, str] | None:
+    interval_s, timeout_s = advice.best_s or advice.today_s, setup.scenario.detection.timeout
+    if timing and not timing.edge:
+        timeout_s, (low, high) = timing.best.timeout_s, advice.within_s
+        if not (low or 0) <= timing.best.interval_s <= (high or math.inf):  # today's false alarms had skewed it
+            interval_s = timing.best.interval_s
+    steps = checkpoints.in_steps(setup, interval_s)
+    return frameworks.settings(steps, timeout_s) if steps and advice.edge != "high" else None
+
+
+def _warnings(setup: Setup, timing: TimeoutAdvice | None, outlook: Forecast | None) -> list[str]:
+    warnings = [warning for warning in setup.warnings if not warning.startswith("cluster.repair_time")]  # used here
+    if timing and timing.best.timeout_s < setup.core.stall_s:
+        stall = show_duration(setup.core.stall_s)
+        warnings.append(f"detection.timeout: the best is under the stall of {stall}. Raise it if ranks wait that out.")
+    if outlook and (count := int(np.isinf(outlook.times_s).sum())):
+        warnings.append(statistics.unfinished_warning(setup, count, len(outlook.times_s)))
+    return warnings
+
+
+def plan(
+    scenario: Scenario,
+    *,
+    levers: Mapping[str, Mapping[str, Any]] | None = None,
+    deadline: str | None = None,
+    max_stall: float | str = 0.05,
+    max_lost_work: float | str = 0.05,
+    engine: str = "compiled",
+    workers: int | None = None,
+    force: bool = False,
+    progress: Progress | None = None,
+) -> PlanResult:
+    """Recommend the intervals, the timeout and the spares, rank what to fix, and forecast the finish and the cost.
+
+    `levers` maps names to sets of overrides. `deadline` is a time from the start, like "60d". `max_stall` and
+    `max_lost_work` are the shares of time behind the two one-sided bounds. The other arguments are those of `run`.
+    """
+    written, own = prepare(scenario), custom(scenario, levers or {})
+    share = positive(parse_probability)
+    limits = checkpoints.bounds(
+        written, read(share, max_stall, "--max-stall"), read(share, max_lost_work, "--max-lost-work")
+    )
+    deadline_s = None if deadline is None else read(parse_duration, deadline, "--deadline")
+    if deadline_s is not None and not scenario.job.work:
+        raise InputError("needs the job's work. Add job.work, like --set job.work=45d.", "--deadline")
+    stage = 0
+
+    def tick(*_: object) -> None:
+        if progress:
+            progress(f"Planning: {STAGES[stage].lower()}", stage + 0.5, len(STAGES))
+
+    with Runner(engine, workers, force, tick) as runner:
+        judge = Judge(runner, simulates=bool(written.no_exact))
+        if judge.simulates or written.mean_repair_s:
+            check_effort(interval.expected_work(written.lasting(written.length_s)) * TRIES, runner)
+        setup = _for_a_fixed_time(written, judge)
+        best = judge.tune(setup)
+        advice = checkpoints.advise(setup, best, limits, judge)
+        curves = _curves(best, advice.today_s, judge)
+        stage += 1
+        resizing = checkpoints.resize(setup, best, judge) if advice.best_s else []
+        stage += 1
+        timing = timeout.advise(best.setup if advice.best_s else setup, judge)
+        stage += 1
+        pool = spares.advise(best, judge)
+        stage += 1
+        ranked = rank([*applicable(setup), *own], setup, best, judge)
+        stage += 1
+        outlook = forecast(written, interval.resolve(written, runner).x, runner) if scenario.job.work else None
+    return PlanResult(
+        scenario=scenario,
+        job_mtbf_s=written.core.mtbf_s,
+        method="simulation" if judge.simulates else "exact",
+        no_exact_reason=written.no_exact,
+        interval=advice,
+        resizing=resizing,
+        timeout_s=timing.best.timeout_s if timing else None,
+        timeout=timing,
+        spare_nodes=pool.best.spare_nodes if pool else None,
+        spares=pool,
+        levers=ranked,
+        finish_s=outlook.finish_s if outlook else None,
+        cost=outlook.cost if outlook else None,
+        deadline_s=deadline_s,
+        deadline_chance=float(np.mean(outlook.times_s <= deadline_s)) if outlook and deadline_s is not None else None,
+        settings=_settings(setup, advice, timing),
+        warnings=_warnings(written, timing, outlook),
+        curves=curves,
+        forecast=outlook,
+    )
