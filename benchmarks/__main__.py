@@ -2,11 +2,12 @@
 
 import platform
 import sys
+import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from statistics import median
 
 import sim
-from benchmarks import textbook
+from benchmarks import synthetic, textbook
 from benchmarks.measure import command, faults_of, interleaved, missed, ratio, report, typical
 from sim.scenario.loading import shipped_names
 
@@ -117,7 +118,22 @@ def commands():
     report("--help", typical("--help")[0], "s", at_most=0.5)
 
 
-GROUPS = {"simpy": simpy_engine, "compiled": compiled_engine, "commands": commands}
+def fitting():
+    with tempfile.TemporaryDirectory() as folder:
+        figures = {}
+        for rows in (1, 250_000, 1_000_000):
+            with open(path := f"{folder}/{rows}.txt", "w") as file:
+                file.writelines(synthetic.lines(max(rows, 300)))
+            figures[rows] = typical("fit", path)
+    (start_up, _), (quarter, _), (seconds, peak) = figures.values()
+    report("fit on a million sacct rows, with its report", seconds, "s", at_most=15)
+    report("Its peak memory", peak, "MB", at_most=500)
+    report(
+        "Cost of a row, at four times the rows", (seconds - start_up) / (quarter - start_up) / 4, "times", at_most=1.25
+    )
+
+
+GROUPS = {"simpy": simpy_engine, "compiled": compiled_engine, "commands": commands, "fit": fitting}
 
 if __name__ == "__main__":
     if unknown := set(sys.argv[1:]) - set(GROUPS):

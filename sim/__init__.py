@@ -12,13 +12,14 @@ if TYPE_CHECKING:
     from sim.scenario.schema import Scenario
     from sim.study.calc import calc
     from sim.study.compare import compare
+    from sim.study.fit import fit
     from sim.study.plan import plan
     from sim.study.run import run
     from sim.study.sweep import sweep
     from sim.study.validate import validate
 
 __version__ = "1.0.0"
-__all__ = ["InputError", "Scenario", "calc", "compare", "load", "plan", "run", "sweep", "validate"]
+__all__ = ["InputError", "Scenario", "calc", "compare", "fit", "load", "plan", "run", "sweep", "validate"]
 
 # Names load on first use, so that `--help` does not wait for NumPy.
 _HOMES = {"InputError": "errors", "Scenario": "scenario.schema", "load": "scenario.loading"}

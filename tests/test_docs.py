@@ -1,7 +1,7 @@
 """The README's and the docs' examples, executed.
 
-In a `sh` block each line that starts with goodput-sim must succeed. A `yaml` block that starts with `# name.yaml` is
-saved under that name. A `python` block is run. Every line of a `text` block must be in the last command's output.
+In a `sh` block each line that starts with goodput-sim must succeed. A `yaml` or `csv` block that starts with `# name`
+is saved under that name. A `python` block is run. Every line of a `text` block must be in the last command's output.
 """
 
 import re
@@ -17,14 +17,15 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def blocks(page):
-    return re.findall(r"^```(sh|yaml|python|text)\n(.*?)^```", page.read_text(), re.S | re.M)
+    return re.findall(r"^```(sh|yaml|csv|python|text)\n(.*?)^```", page.read_text(), re.S | re.M)
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page)], ids=lambda page: page.name)
 def test_examples(page, cli):
     output = []
+    Path("docs").symlink_to(ROOT / "docs")
     for language, body in blocks(page):
-        if language == "yaml" and (name := re.match(r"# (\S+\.yaml)\n", body)):
+        if language in ("yaml", "csv") and (name := re.match(r"# (\S+\.\w+)\n", body)):
             Path(name[1]).write_text(body)
         elif language == "python":
             exec(body, {})

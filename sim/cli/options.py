@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
-from sim.errors import read
+from sim.errors import InputError, quote, read
 from sim.scenario.units import parse_count, parse_duration
 
 if TYPE_CHECKING:
@@ -38,6 +38,19 @@ def load_scenario(name: str, settings: list[str] | None, **simulation: str | Non
         override(f"simulation.{key}", value, f"--{key}") for key, value in simulation.items() if value is not None
     ]
     return load_layers(name, layers)
+
+
+def pairs(texts: list[str] | None, flag: str, example: str) -> dict[str, str]:
+    """The values of a repeatable flag of the form NAME=VALUE."""
+    found: dict[str, str] = {}
+    for text in texts or []:
+        name, equals, value = map(str.strip, text.partition("="))
+        if not equals:
+            raise InputError(f"{quote(text)} has no '='. Write it like {example}.", flag)
+        if name in found:
+            raise InputError("is given twice. Give it once.", flag, key=name)
+        found[name] = value
+    return found
 
 
 def count(value: str | None, flag: str) -> int | None:

@@ -21,8 +21,9 @@ from sim.cli.options import (
     count,
     duration,
     load_scenario,
+    pairs,
 )
-from sim.errors import InputError, quote
+from sim.errors import InputError
 
 
 def run(
@@ -83,18 +84,6 @@ def validate(
         raise typer.Exit(1)
 
 
-def _axes(texts: list[str]) -> dict[str, str]:
-    axes: dict[str, str] = {}
-    for text in texts:
-        key, equals, values = map(str.strip, text.partition("="))
-        if not equals:
-            raise InputError(f"{quote(text)} is not key=values. Write it like cluster.gpus=1024,4096.", "--vary")
-        if key in axes:
-            raise InputError("is given twice. List all its values once.", "--vary", key=key)
-        axes[key] = values
-    return axes
-
-
 def sweep(
     name: ScenarioName,
     vary: Annotated[
@@ -129,7 +118,7 @@ def sweep(
         raise InputError(
             "does nothing without --slurm. Add that, or leave this out.", "--partition" if partition else "--time"
         )
-    axes, cores = _axes(vary or []), count(workers, "--workers")
+    axes, cores = pairs(vary, "--vary", "cluster.gpus=1024,4096"), count(workers, "--workers")
     cluster = job_array(partition, duration(time, "--time") or 3600) if slurm else nullcontext()
     with cluster as executor, progress_bar() as progress:
         result = sim.sweep(

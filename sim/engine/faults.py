@@ -23,7 +23,9 @@ def schedule_first_fault(m: Model, j: Job, s: Stores) -> None:
 def schedule_fault(m: Model, j: Job, s: Stores) -> None:
     """Move `next_fault` on to the time of fault number `j.faults`."""
     if m.replays:
-        j.next_fault = s.fault_time[j.faults] if j.faults < len(s.fault_time) else math.inf
+        rows = len(s.fault_time)
+        more = j.faults < rows or (rows > 0 and m.period_s > 0)
+        j.next_fault = s.fault_time[j.faults % rows] + j.faults // rows * m.period_s if more else math.inf
         return
     j.next_fault += j.gap_s
     j.gap_s = draw_gap(m, j, j.faults + 1)  # one ahead, so that the processor never waits for a logarithm
@@ -35,11 +37,11 @@ def draw_gap(m: Model, j: Job, fault: int) -> float:
 
 
 def fault_node(m: Model, j: Job, s: Stores) -> int:
-    return s.fault_node[j.faults] if m.replays else int(uniform(j.key, NODE, j.faults, 0) * m.nodes)
+    return s.fault_node[j.faults % len(s.fault_node)] if m.replays else int(uniform(j.key, NODE, j.faults, 0) * m.nodes)
 
 
 def fault_class(m: Model, j: Job, s: Stores) -> int:
-    kind: int = s.fault_class[j.faults] if m.replays else -1
+    kind: int = s.fault_class[j.faults % len(s.fault_class)] if m.replays else -1
     if kind < 0:
         kind = 0
         if s.class_cumulative[0] < 1:
@@ -51,7 +53,7 @@ def fault_class(m: Model, j: Job, s: Stores) -> int:
 
 def recorded_repair(m: Model, s: Stores, fault: int) -> float:
     """The length of the repair after fault number `fault`, or a negative number if no trace gives it."""
-    return s.fault_repair_s[fault] if m.replays else -1.0
+    return s.fault_repair_s[fault % len(s.fault_repair_s)] if m.replays else -1.0
 
 
 def schedule_false_alarm(m: Model, j: Job) -> None:

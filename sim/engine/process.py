@@ -89,7 +89,7 @@ def simulate(m: Model, s: Stores, seed: int, runs: range) -> Floats:
     """The tally of each run."""
     tallies = []
     for run in runs:
-        fresh = s.afresh()
-        play(m, fresh, seed, run)
-        tallies.append(fresh.tally)
+        s = s.afresh()
+        play(m, s, seed, run)
+        tallies.append(s.tally)
     return np.array(tallies)

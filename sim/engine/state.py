@@ -24,6 +24,7 @@ class Model:
     evidence: int  # the failures that it was estimated from, or 0 to take it as certain
     weibull_shape: float
     replays: bool  # faults come from a trace
+    period_s: float  # after which it repeats; 0 if it does not
     false_alarm_every_s: float  # infinite for none
     attribution_s: float
     relapse_s: float
@@ -106,7 +107,14 @@ class Stores:
     returns: Table = field(default_factory=dict)  # see `pool`
 
     def afresh(self) -> "Stores":
-        """The same constant tables, for a new run."""
+        """The same constant tables, as the lists that Python reads quickest, for a new run."""
+        lists = {name: table.tolist() for name in self.__slots__ if hasattr(table := getattr(self, name), "tolist")}
         return replace(
-            self, tally=[0.0] * len(self.tally), marks=defaultdict(int), bad_nodes={}, bad_faults={}, returns={}
+            self,
+            tally=[0.0] * len(self.tally),
+            marks=defaultdict(int),
+            bad_nodes={},
+            bad_faults={},
+            returns={},
+            **lists,
         )

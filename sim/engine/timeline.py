@@ -61,7 +61,7 @@ def _recovery(j: Job, end: float) -> Span:
 def record(m: Model, s: Stores, seed: int, run: int) -> Timeline:
     """Play one run. Unlike the run itself, this takes time and memory for each checkpoint, so keep the run short."""
     recorder = _Recorder()
-    process.play(m, s, seed, run, recorder)
+    process.play(m, s.afresh(), seed, run, recorder)
     timeline, states = Timeline(marks=recorder.marks), recorder.states
     survives = states[-1].work
     for j, following in zip(states[-2::-1], states[:0:-1], strict=True):
@@ -82,25 +82,26 @@ def record(m: Model, s: Stores, seed: int, run: int) -> Timeline:
 
 
 class _PoolRecorder:
-    """Counts the free spares at fixed times. Spares are taken only as a phase begins, or while none is free."""
+    """Counts the spares in use at fixed times. Spares are taken only as a phase begins, or while none is free."""
 
-    def __init__(self, m: Model, s: Stores, times: Sequence[float]) -> None:
-        self.spares, self.returns, self.times = m.spares, s.returns, times
+    def __init__(self, s: Stores, times: Sequence[float]) -> None:
+        self.returns, self.times = s.returns, times
         self.away: list[float] = []
-        self.free: list[int] = []
+        self.counts: list[int] = []
 
     def phase(self, j: Job) -> None:
-        while len(self.free) < len(self.times) and (time := self.times[len(self.free)]) <= j.since:
-            self.free.append(self.spares - sum(back > time for back in self.away))
-        if len(self.free) < len(self.times) and min(j.due, j.end) >= self.times[len(self.free)]:
+        while len(self.counts) < len(self.times) and (time := self.times[len(self.counts)]) <= j.since:
+            self.counts.append(sum(back > time for back in self.away))
+        if len(self.counts) < len(self.times) and min(j.due, j.end) >= self.times[len(self.counts)]:
             self.away = list(self.returns.values())
 
     def fault(self, time: float) -> None:
         pass
 
 
-def free_spares(m: Model, s: Stores, seed: int, run: int, times: Sequence[float]) -> list[int]:
-    """The nodes in the pool at each of `times`, in one run of a fixed duration."""
-    recorder = _PoolRecorder(m, s, times)
+def spares_in_use(m: Model, s: Stores, seed: int, run: int, times: Sequence[float]) -> list[int]:
+    """The spares that stand in for nodes in repair at each of `times`, in one run of a fixed duration."""
+    s = s.afresh()
+    recorder = _PoolRecorder(s, times)
     process.play(m, s, seed, run, recorder)
-    return recorder.free
+    return recorder.counts

@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Callable
-from datetime import UTC, datetime
+from datetime import datetime
 
 from sim.errors import quote
 from sim.fleet.table import Column
@@ -15,6 +15,7 @@ _DECIMAL_COMMA = re.compile(r"\d,(\d{1,2}|\d{4,})(?![\d,.])|(?<![\d,])(0|\d{4,})
 _GROUPING = re.compile(r"(?<=\d)[ '\u00a0\u202f\u2019](?=\d{3}(?!\d))")
 _DATE = re.compile(r"\d{4}[-/.]\d\d?[-/.]\d|\d\d?[-/.]\d\d?[-/.]\d{2}(\d\d)?(?![\d.a-z])|.*[a-z]{3}[ ,.-].*\d{4}", re.I)
 _NUMERIC_DATE = re.compile(r"(\d{1,4})([-/.])(\d\d?)[-/.]\d")
+_UNIX = datetime(1970, 1, 1)
 _EPOCH = re.compile(r"([1-4]\d{9})(\d{3})?([.,]\d+)?")
 
 
@@ -65,7 +66,7 @@ def durations(column: Column, unit_s: float | None = None) -> list[float]:
 
 def holds_timestamps(column: Column) -> bool:
     first = next((cell for cell in column.cells if cell.lower() not in BLANK), "")
-    return bool(_DATE.match(first) or _EPOCH.fullmatch(first))
+    return bool(_DATE.match(first) or (_EPOCH.fullmatch(first) and column.unit_s in (None, 1)))
 
 
 def parse_timestamp(cell: str, day_first: bool | None = None) -> float:
@@ -80,7 +81,7 @@ def parse_timestamp(cell: str, day_first: bool | None = None) -> float:
         if epoch := _EPOCH.fullmatch(cell):
             return float(cell.replace(",", ".")) / (1000 if epoch[2] else 1)
         moment = _spelled_date(cell, day_first)
-    return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+    return moment.timestamp() if moment.tzinfo else (moment - _UNIX).total_seconds()
 
 
 def _spelled_date(cell: str, day_first: bool | None) -> datetime:
@@ -109,8 +110,10 @@ def _known_zone(name: str | None, offset: int | None) -> int | None:
     return offset
 
 
-def timestamps(*columns: Column) -> list[list[float]]:
-    """Seconds since 1970 for each column. Any date in them that shows the order of day and month settles it for all."""
+def times(columns: list[Column], unit_s: float | None) -> list[list[float]]:
+    """Columns of timestamps, or of durations from a start. Any date that shows if the day comes first settles it."""
+    if not holds_timestamps(columns[0]):
+        return [durations(column, columns[0].unit_s or unit_s) for column in columns]
     dates = (_NUMERIC_DATE.match(cell) for column in columns for cell in column.cells if cell[4:5] != "-")
     orders = (int(date[1]) > 12 for date in dates if date and len(date[1]) < 3 and max(int(date[1]), int(date[3])) > 12)
     day_first = next(orders, None)

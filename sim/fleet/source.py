@@ -6,6 +6,7 @@ import io
 import os
 import sys
 import zlib
+from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from itertools import chain
@@ -59,17 +60,20 @@ class Source:
                 raw = _Counted(sys.stdin.buffer if path == "-" else stack.enter_context(open(path, "rb")), advance)
                 buffered = io.BufferedReader(raw)
                 file = gzip.GzipFile(fileobj=buffered) if buffered.peek(2)[:2] == b"\x1f\x8b" else buffered
-                data, size = file.read(CHUNK), 0
-                text = codecs.getincrementaldecoder(encoding_of(data))(errors="backslashreplace")
-                decoder = io.IncrementalNewlineDecoder(text, translate=True)
-                while data:
+                # Unpacking runs ahead of parsing, so that a bomb is refused before any time goes into its rows.
+                ahead, lead = deque([file.read(CHUNK)]), 1 if file is buffered else 64
+                text = codecs.getincrementaldecoder(encoding_of(ahead[0]))(errors="backslashreplace")
+                decoder, size = io.IncrementalNewlineDecoder(text, translate=True), 0
+                while data := file.read(CHUNK):
                     size += len(data)
                     if size > MAX_BYTES or size > max(RATIO_FROM, MAX_RATIO * raw.count):
                         limits = f"{MAX_BYTES // 10**9} GB, or {MAX_RATIO} times its packed size"
                         raise self.error(f"unpacks to over {limits}. Unpack it yourself, or split it.")
-                    following = file.read(CHUNK)
-                    yield decoder.decode(data, final=not following)
-                    data = following
+                    ahead.append(data)
+                    if len(ahead) > lead:
+                        yield decoder.decode(ahead.popleft())
+                while ahead:
+                    yield decoder.decode(ahead.popleft(), final=not ahead)
         except (EOFError, zlib.error, gzip.BadGzipFile):
             raise self.error("is a damaged or cut-off gzip file. Copy or export it again.") from None
         except OSError as error:

@@ -19,6 +19,7 @@ T = TypeVar("T")
 Aliases = Mapping[str, Sequence[str]]  # for each role, the column names that fill it, the likeliest first
 SEPARATORS = ",;\t| "
 TITLE_LINES = 50
+_VALUE = re.compile(r"\d[\d.,:/+ TZ-]*(ms|[smhdwy])?")
 
 
 def split_name(name: str) -> tuple[str, float | None]:
@@ -49,6 +50,8 @@ def find_header(source: Source, aliases: Aliases, chosen: Mapping[str, str] | No
     for number, line in enumerate(source.head.split("\n", TITLE_LINES)[:TITLE_LINES], 1):
         for separator in SEPARATORS:
             names = [name.strip() for name in next(_split(iter([line[:20_000].strip(" ")]), separator), [])]
+            if any(map(_VALUE.fullmatch, names)):  # a row, in which a value like "gpu" must not pass for a name
+                names = []
             bare, lower = [split_name(name)[0] for name in names], [name.lower() for name in names]
             roles = {role: lower.index(name.lower()) for role, name in (chosen or {}).items() if name.lower() in lower}
             for role, options in aliases.items():

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -15,10 +16,10 @@ from sim.fleet.source import Source
 from sim.fleet.table import Aliases, Header, read_columns
 
 COLUMNS: Aliases = {
-    "time": ("time", "timestamp", "faulttime", "eventtime", "failedat", "datetime", "date"),
+    "time": ("time", "timestamp", "faulttime", "eventtime", "failedat", "datetime", "date", "start", "starttime"),
     "node": ("node", "nodename", "nodeid", "host", "hostname"),
     "class": ("class", "faultclass", "faulttype", "cause", "category"),
-    "repaired": ("repaired", "repairedat"),
+    "repaired": ("repaired", "repairedat", "end", "endtime"),
 }
 
 
@@ -37,6 +38,7 @@ class Trace:
 
     faults: Sequence[Fault]
     dated: bool
+    left_out: Counter[str]  # rows, by reason
 
     @property
     def start_s(self) -> float:
@@ -54,6 +56,10 @@ class Trace:
     def repairs_s(self) -> NDArray[np.float64]:
         """The length of each repair: NaN if it is not recorded, and infinite if it has not ended."""
         return np.array([fault.repaired_s - fault.time_s for fault in self.faults], dtype=np.float64)
+
+    def ended_repairs_s(self) -> NDArray[np.float64]:
+        lengths = self.repairs_s()
+        return lengths[np.isfinite(lengths)]
 
     def positions(self, nodes: int, mend: str) -> NDArray[np.int64]:
         """Each fault's node in a fleet of `nodes`. Whole numbers are positions, and names go in natural order."""
@@ -74,24 +80,23 @@ def _natural(name: str) -> tuple[list[str], str]:
     return [part.zfill(40) if index % 2 else part for index, part in enumerate(re.split(r"(\d+)", name))], name
 
 
-def in_order(faults: Sequence[Fault], dated: bool) -> Trace:
+def in_order(faults: Sequence[Fault], dated: bool, left_out: Counter[str] | None = None) -> Trace:
     for fault in faults:
         if math.isnan(fault.time_s) or not fault.node:
             raise InputError("a fault needs a time and a node. Fill both in.", fault.source, fault.line)
         if fault.repaired_s < fault.time_s:
             problem = "is before the fault. Give the time at which the repair ended, not its length."
             raise InputError(problem, fault.source, fault.line, "repaired")
-    return Trace(sorted(faults, key=lambda fault: fault.time_s), dated)
+    return Trace(sorted(faults, key=lambda fault: fault.time_s), dated, left_out or Counter())
 
 
-def read_csv(source: Source, header: Header) -> Trace:
+def read_csv(source: Source, header: Header, unit_s: float | None) -> Trace:
     if missing := [role for role in ("time", "node") if role not in header.roles]:
         mend = "A trace starts with a header like time,node,class,repaired; the last two are optional."
         raise source.error(f"has no column {missing[0]}. {mend}", header.line)
     columns = read_columns(source, header, optional=("class", "repaired"))
     timed = [columns[role] for role in ("time", "repaired") if role in columns]
-    dated = cells.holds_timestamps(timed[0])
-    times = cells.timestamps(*timed) if dated else [cells.durations(column, timed[0].unit_s) for column in timed]
+    dated, times = cells.holds_timestamps(timed[0]), cells.times(timed, unit_s)
     count = len(times[0])
     kinds = columns["class"].cells if "class" in columns else [""] * count
     repaired = times[1] if "repaired" in columns else [math.nan] * count

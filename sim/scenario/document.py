@@ -61,15 +61,17 @@ class _Reader:
 
     def mapping(self, path: KeyPath, depth: int) -> dict[str, Any]:
         own: dict[str, Any] = {}
+        merges = False
         for event in self.children():
             if not isinstance(event, events.ScalarEvent):
                 raise self.error("a key must be a plain word. Write key: value.", event, path)
             here = (*path, event.value)
             if event.value in own:
                 raise self.error(f"is given twice, first on line {self.lines[here]}. Keep one.", event, here)
+            merges = merges or (event.value == "<<" and not event.style)
             self.lines[here] = event.start_mark.line + 1
             own[event.value] = self.value(next(self.events), here, depth)
-        merged = own.pop("<<") if isinstance(own.get("<<"), dict) else {}
+        merged = own.pop("<<") if merges and isinstance(own["<<"], dict) else {}
         return merged | own
 
 

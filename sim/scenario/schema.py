@@ -108,6 +108,8 @@ class TraceFile(Section):
     """Nodes in the traced fleet, with those that never failed. Default: the job's."""
     over: Span | None = None
     """How long the fleet was watched. Default: up to the trace's last event."""
+    keep: Chance = 1.0
+    """The share of its faults to keep, picked at random in each run."""
 
 
 class FaultClass(Section):

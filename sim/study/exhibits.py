@@ -8,7 +8,7 @@ import numpy as np
 from sim.engine import timeline
 from sim.engine.timeline import Timeline
 from sim.scenario.units import DAY, HOUR
-from sim.study import statistics
+from sim.study import bursts, statistics
 from sim.study.montecarlo import Request, simulate, step_rate
 from sim.study.run import RunResult
 from sim.study.runner import Runner
@@ -17,6 +17,7 @@ from sim.theory import daly, exact, young
 
 POINTS, FEWER = 7, 8  # simulated points on the curve, each with this many times fewer runs
 MAX_SLICES, MAX_STEPS = 10_000, 1000  # in a timeline
+POOL_STEPS = 100_000
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,7 @@ class SizeCurves:
 @dataclass(frozen=True)
 class PoolCurves:
     times_s: list[float]
-    free: list[list[int]]  # spares in the pool at each time, for each of a few runs
+    away: list[list[int]]  # spares out of the pool at each time, for each of a few runs
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,7 @@ class Exhibits:
     timeline: Timeline
     close_up_s: tuple[float, float]
     pool: PoolCurves | None
+    in_repair: dict[str, PoolCurves]  # of a replay and its exponential twin, with an endless pool
 
 
 def interval_curves(setup: Setup, interval_s: float) -> IntervalCurves:
@@ -123,19 +125,26 @@ def _close_up(line: Timeline, result: RunResult) -> tuple[float, float]:
     return start_s, start_s + width_s
 
 
-def _pool_curves(result: RunResult) -> PoolCurves:
-    setup = result.setup
-    duration_s = float(result.runs["wall"].mean()) or 1.0
-    model = replace(setup.model(result.interval_s), duration_s=duration_s, work_s=math.inf, patience=2**62)
-    times = np.linspace(0, duration_s, 200).tolist()
-    seed, runs = setup.scenario.simulation.seed, range(_fewer_runs(result))[:40]
-    return PoolCurves(times, [timeline.free_spares(model, setup.stores(), seed, run, times) for run in runs])
+def _pool_curves(result: RunResult, setup: Setup, most_runs: int) -> PoolCurves:
+    """These runs are on SimPy, whatever the engine, so they stop early where faults are very many."""
+    rate = step_rate(setup)
+    setup = setup.lasting(min(float(result.runs["wall"].mean()) or 1.0, POOL_STEPS / rate))
+    times = np.linspace(0, setup.duration_s, 400).tolist()
+    runs = range(min(_fewer_runs(result), most_runs, math.ceil(POOL_STEPS / (rate * setup.duration_s))))
+    model, seed = setup.model(result.interval_s), setup.scenario.simulation.seed
+    return PoolCurves(times, [timeline.spares_in_use(model, setup.stores(run), seed, run, times) for run in runs])
+
+
+def _in_repair(result: RunResult) -> dict[str, PoolCurves]:
+    if not result.bursts or result.bursts.replay.spares_needed is None:
+        return {}
+    sides = {"Replay": result.setup, "Exponential": bursts.twin(result.setup, result.runs)}
+    return {name: _pool_curves(result, bursts.with_endless_pool(setup), 1) for name, setup in sides.items()}
 
 
 def exhibits(result: RunResult, runner: Runner) -> Exhibits:
     curves = with_dots(interval_curves(result.setup, result.interval_s), result, runner)
     sizes = None if result.setup.no_exact else _size_curves(result.setup, result.interval_s)
     line = _first_days(result)
-    return Exhibits(
-        curves, sizes, line, _close_up(line, result), _pool_curves(result) if result.simulated.pool else None
-    )
+    pool = _pool_curves(result, result.setup, 40) if result.simulated.pool else None
+    return Exhibits(curves, sizes, line, _close_up(line, result), pool, _in_repair(result))

@@ -68,8 +68,8 @@ def _detection(s: Scenario, by: int) -> Overrides:
 
 
 def _half_the_failures(setup: Setup) -> Overrides:
-    if trace := setup.scenario.failures.trace:  # the same faults, spread over twice the fleet
-        return {"failures.trace.nodes": 2 * (trace.nodes or setup.scenario.nodes)}
+    if trace := setup.scenario.failures.trace:
+        return {"failures.trace.keep": trace.keep / 2}
     return {"failures.job_mtbf": write_duration(2 * setup.core.mtbf_s)}
 
 

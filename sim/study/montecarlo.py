@@ -55,10 +55,11 @@ def warm_up(setup: Setup, runner: Runner) -> None:
 
 
 def _batch(request: Request, engine: str) -> Runs:
-    setup = request.setup
-    tallies = load_engine(engine)(
-        setup.model(request.interval_s), setup.stores(), setup.scenario.simulation.seed, request.runs
-    )
+    setup, play = request.setup, load_engine(engine)
+    model, seed = setup.model(request.interval_s), setup.scenario.simulation.seed
+    apart = setup.replayed and setup.replayed.varies
+    groups = [range(run, run + 1) for run in request.runs] if apart else [request.runs]
+    tallies = np.concatenate([play(model, setup.stores(group.start), seed, group) for group in groups])
     counts = ledger.accounts(tallies)[:, :, [ledger.FAULTS, ledger.OPENED]].sum(axis=1)
     columns = [
         tallies[:, ledger.WALL],
@@ -90,6 +91,12 @@ def _step_cost(setup: Setup) -> float:
     return 1 + sum(kind.weight * min(kind.blast_nodes - 1, nodes) for kind in kinds) / sum(k.weight for k in kinds) / 10
 
 
+def _scaling_s(setup: Setup) -> float:
+    """The time that it takes to scale a trace for one run."""
+    replay = setup.replayed
+    return 2e-4 + 5e-8 * replay.copies * len(replay.faults.time_s) if replay and replay.varies else 0.0
+
+
 def _steps_per_run(request: Request, engine: str) -> float:
     setup, rate = request.setup, step_rate(request.setup)
     if math.isinf(setup.work_s):
@@ -109,6 +116,10 @@ def check_effort(requests: Sequence[Request], runner: Runner) -> list[float]:
     for request in requests:
         request.setup.model(request.interval_s)  # which refuses what the engines cannot count
     steps = [_steps_per_run(request, runner.engine) * _step_cost(request.setup) for request in requests]
+    steps = [
+        each + _scaling_s(request.setup) * STEPS_PER_S[runner.engine]
+        for each, request in zip(steps, requests, strict=True)
+    ]
     runs = sum(len(request.runs) for request in requests)
     total = sum(each * len(request.runs) for each, request in zip(steps, requests, strict=True))
     seconds = total / STEPS_PER_S[runner.engine] / min(runner.workers, runs)

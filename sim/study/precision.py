@@ -20,7 +20,7 @@ def _wanted(request: Request, runs: Runs) -> int:
         return len(runs)
     if len(runs) < LEAST_RUNS:
         return LEAST_RUNS
-    if runs["faults"].sum() < LEAST_FAULTS and len(runs) < QUIET_RUNS and not request.setup.replay:
+    if runs["faults"].sum() < LEAST_FAULTS and len(runs) < QUIET_RUNS and not request.setup.is_literal:
         return 4 * len(runs)
     excess = statistics.half_width(statistics.stderr(runs) or 0.0, len(runs)) / target
     return len(runs) if excess <= 1 else math.ceil(min(len(runs) * excess**2 * 1.05, 1e18))

@@ -1,4 +1,4 @@
-"""Rule 17: a scenario's trace as the faults of a run."""
+"""Rule 17: a scenario's trace as the faults of a run, literal or scaled to another size."""
 
 import os
 from collections import Counter
@@ -14,8 +14,10 @@ from sim.errors import InputError
 from sim.fleet.formats import read_trace
 from sim.fleet.trace import Trace
 from sim.scenario.schema import Scenario, TraceFile
+from sim.scenario.units import show_duration
 
 MAX_NEW_CLASSES = 40  # a reason in free text can make every row a class of its own
+MAX_ROWS = 10**7  # of a scaled trace, which each run holds
 
 
 class Faults(NamedTuple):
@@ -34,11 +36,42 @@ NO_FAULTS = Faults(np.zeros(0), np.zeros(0, np.int64), np.zeros(0, np.int64), np
 class Replay:
     faults: Faults
     span_s: float  # 0 if the trace does not show it
+    fleet: int  # nodes
+    nodes: int  # of the job
+    keep: float
     new_classes: list[str]  # those that the scenario does not define
+    repairs_s: Floats
 
     @property
-    def repairs_s(self) -> Floats:
-        return self.faults.repair_s[self.faults.repair_s >= 0]
+    def scaled(self) -> bool:
+        return self.nodes != self.fleet
+
+    @property
+    def copies(self) -> int:
+        return -(-self.nodes // self.fleet)
+
+    @property
+    def varies(self) -> bool:
+        """Whether each run has faults of its own."""
+        return self.scaled or self.keep < 1
+
+    def faults_of(self, seed: int, run: int, duration_s: float) -> Faults:
+        """Scaled: copies of the fleet side by side, each rotated in time, and a random part of the last one's nodes."""
+        if not self.varies:
+            return self.faults
+        rng, whole = np.random.default_rng([seed, run]), self.faults
+        seen, index = np.unique(whole.node, return_inverse=True)
+        shuffled = rng.choice(self.fleet, len(seen), replace=False)[index]
+        shifts = rng.random((self.copies, 1)) * self.span_s
+        times = (whole.time_s + shifts) % self.span_s if self.scaled else whole.time_s[None]
+        nodes = whole.node + np.arange(self.copies)[:, None] * self.fleet
+        if self.nodes % self.fleet:
+            nodes[-1] = (self.copies - 1) * self.fleet + shuffled
+        kept = rng.random(times.shape) < self.keep if self.keep < 1 else True
+        copy, row = np.nonzero((nodes < self.nodes) & (times < duration_s) & kept)
+        order = np.argsort(times[copy, row], kind="stable")
+        copy, row = copy[order], row[order]
+        return Faults(times[copy, row], nodes[copy, row], whole.kind[row], whole.repair_s[row])
 
 
 @lru_cache(maxsize=4)
@@ -46,19 +79,31 @@ def _read(path: str, version: tuple[int, int]) -> Trace:
     return read_trace(path)
 
 
-def load_replay(s: Scenario, given: TraceFile) -> Replay:
-    status = os.stat(given.file)
-    trace = _read(given.file, (status.st_mtime_ns, status.st_size))
-    if (given.nodes or s.nodes) != s.nodes:
-        raise InputError("must equal the job's nodes. Change one of them.", s.name, key="failures.trace.nodes")
-
-    known = list(s.classes)
+@lru_cache(maxsize=8)
+def _columns(
+    path: str, version: tuple[int, int], fleet: int, known: tuple[str, ...]
+) -> tuple[Faults, list[str], float]:
+    trace = _read(path, version)
     unknown = Counter(fault.kind for fault in trace.faults if fault.kind and fault.kind not in known)
     new = [name for name, _ in unknown.most_common(MAX_NEW_CLASSES)]
-    new += ["(other classes)"] if len(unknown) > len(new) else []
-    index = {name: place for place, name in enumerate(known + new)} | {"": -1}
-    kinds = np.array([index.get(fault.kind, len(known + new) - 1) for fault in trace.faults], dtype=np.int64)
+    new += ["(rarer classes)"] if len(unknown) > len(new) else []
+    index = {name: place for place, name in enumerate([*known, *new])} | {"": -1}
+    kinds = np.array([index.get(fault.kind, len(known) + len(new) - 1) for fault in trace.faults], dtype=np.int64)
+    nodes = trace.positions(fleet, "Give the fleet's size as failures.trace.nodes.")
+    return Faults(trace.times_s(), nodes, kinds, np.nan_to_num(trace.repairs_s(), nan=-1, posinf=-1)), new, trace.span_s
 
-    nodes = trace.positions(s.nodes, "Raise failures.trace.nodes.")
-    repairs_s = np.nan_to_num(trace.repairs_s(), nan=-1, posinf=-1)
-    return Replay(Faults(trace.times_s(), nodes, kinds, repairs_s), given.over or trace.span_s, new)
+
+def load_replay(s: Scenario, given: TraceFile) -> Replay:
+    status, fleet = os.stat(given.file), given.nodes or s.nodes
+    faults, new, span_s = _columns(given.file, (status.st_mtime_ns, status.st_size), fleet, tuple(s.classes))
+    replay = Replay(
+        faults, given.over or span_s, fleet, s.nodes, given.keep, new, faults.repair_s[faults.repair_s >= 0]
+    )
+    last_s = float(faults.time_s.max(initial=0))
+    if replay.span_s < last_s or (replay.scaled and not replay.span_s):
+        problem = f"must say how long the fleet was watched, which is {show_duration(last_s)} or more. Write that."
+        raise InputError(problem, s.name, key="failures.trace.over")
+    if replay.copies * len(faults.time_s) > MAX_ROWS:
+        problem = f"would take {replay.copies:,} copies of the trace for this job. Use its rate instead: fit --write."
+        raise InputError(problem, s.name, key="failures.trace")
+    return replay

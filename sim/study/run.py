@@ -1,12 +1,13 @@
 """What goodput will I get, where does the rest go, and do Young and Daly hold here?"""
 
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from sim.scenario.schema import Scenario
 from sim.study import analytic, interval, statistics
 from sim.study.analytic import Analytic, Step
+from sim.study.bursts import Bursts, compare
 from sim.study.montecarlo import Request, Runs, warm_up
 from sim.study.precision import LEAST_FAULTS, sample
 from sim.study.record import INTERNAL, Record
@@ -36,6 +37,7 @@ class RunResult(Record):
     warnings: list[str]
     setup: Setup = field(metadata=INTERNAL, repr=False, compare=False)
     runs: Runs = field(metadata=INTERNAL, repr=False, compare=False)
+    bursts: Bursts | None = None  # with a trace
 
 
 def _warnings(setup: Setup, simulated: Simulated, edge: Edge) -> list[str]:
@@ -52,7 +54,7 @@ def _warnings(setup: Setup, simulated: Simulated, edge: Edge) -> list[str]:
         )
     if simulated.unfinished:
         warnings.append(statistics.unfinished_warning(setup, simulated.unfinished, simulated.runs))
-    if (faults := round(simulated.faults * simulated.runs)) < LEAST_FAULTS and not setup.replay:
+    if (faults := round(simulated.faults * simulated.runs)) < LEAST_FAULTS and not setup.is_literal:
         warnings.append(
             f"simulation.runs: all runs together met {faults} faults, too few to trust the 95% interval. Add runs."
         )
@@ -102,4 +104,5 @@ def run(
     `progress(label, done, total)` is called as the work goes on.
     """
     with Runner(engine, workers, force, progress) as runner:
-        return evaluate(prepare(scenario), runner)
+        result = evaluate(prepare(scenario), runner)
+        return replace(result, bursts=compare(result.setup, result.interval_s, result.runs, runner))

@@ -31,11 +31,21 @@ class Setup:
     replay: Replay | None
     warnings: tuple[str, ...]
     evidence: int = 0  # see `Model`
+    draws_faults: bool = False  # even so, with a trace's repair times
 
     @property
     def length_s(self) -> float:
         """The duration or the work."""
         return min(self.duration_s, self.work_s)
+
+    @property
+    def replayed(self) -> Replay | None:
+        return None if self.draws_faults else self.replay
+
+    @property
+    def is_literal(self) -> bool:
+        """Whether the faults come at their recorded times."""
+        return bool(self.replayed and not self.replayed.scaled)
 
     @property
     def memory_interval_s(self) -> float | None:
@@ -71,7 +81,10 @@ class Setup:
             mtbf_s=self.core.mtbf_s,
             evidence=self.evidence,
             weibull_shape=s.failures.weibull_shape or 1.0,
-            replays=self.replay is not None,
+            replays=self.replayed is not None,
+            period_s=self.replay.span_s
+            if self.replay and self.replay.scaled and self.duration_s > self.replay.span_s
+            else 0.0,
             false_alarm_every_s=1 / rate if rate else math.inf,
             attribution_s=s.attribution.time,
             relapse_s=s.attribution.relapse,
@@ -91,25 +104,27 @@ class Setup:
             repair_sigma=repair.sigma if repair else 0.0,
             duration_s=self.duration_s,
             work_s=self.work_s,
-            patience=s.simulation.give_up_after if s.job.work else 2**62,
+            patience=s.simulation.give_up_after if math.isfinite(self.work_s) else 2**62,
         )
 
-    def stores(self) -> Stores:
+    def stores(self, run: int = 0) -> Stores:
+        """They are the same for every run, unless a trace is scaled or thinned."""
         kinds = self.classes.values()
         sums = list(accumulate(kind.weight for kind in kinds))
-        faults = self.replay.faults if self.replay else NO_FAULTS
-        resample = self.replay and not self.scenario.cluster.repair_time
+        seed, replay = self.scenario.simulation.seed, self.replayed
+        faults = replay.faults_of(seed, run, self.duration_s) if replay else NO_FAULTS
+        resample = self.draws_faults or not self.scenario.cluster.repair_time
         return Stores(
             class_cumulative=[each / sums[-1] for each in sums],
             class_detection_s=[kind.detection for kind in kinds],
             class_accuracy=[kind.accuracy for kind in kinds],
             class_need=[NEEDS.index(kind.needs) for kind in kinds],
             class_blast=[kind.blast_nodes for kind in kinds],
-            fault_time=faults.time_s.tolist(),
-            fault_node=faults.node.tolist(),
-            fault_class=faults.kind.tolist(),
-            fault_repair_s=faults.repair_s.tolist(),
-            repair_samples_s=self.replay.repairs_s.tolist() if self.replay and resample else [],
+            fault_time=faults.time_s,
+            fault_node=faults.node,
+            fault_class=faults.kind,
+            fault_repair_s=faults.repair_s,
+            repair_samples_s=self.replay.repairs_s if self.replay and resample else [],
             tally=[0.0] * ledger.width(len(kinds)),
         )
 
@@ -157,9 +172,10 @@ def prepare(s: Scenario) -> Setup:
         replay = load_replay(s, s.failures.trace)
         classes |= dict.fromkeys(replay.new_classes, s.completed(FaultClass(weight=0)))
         default_s = replay.span_s or s.job.duration or s.job.work or DEFAULT_DURATION_S
-        mtbf_s = default_s / max(len(replay.faults.time_s), 1)
-        if (s.job.duration or s.job.work or 0) > 2 * default_s:
-            warnings.append(f"failures.trace: it ends at {show_duration(default_s)}, and has no faults after that.")
+        mtbf_s = default_s / max(len(replay.faults.time_s), 1) * replay.fleet / replay.nodes / replay.keep
+        if not replay.scaled and (s.job.duration or s.job.work or 0) > 1.5 * default_s:
+            ends = f"it ends at {show_duration(default_s)}, and the job runs far past that with no faults"
+            warnings.append(f"failures.trace: {ends}. Shorten the job, or give failures.trace.over.")
         if s.cluster.spare_nodes is not None and not s.cluster.repair_time and not len(replay.repairs_s):
             problem = "needs cluster.repair_time, as the trace has no repairs. Add one, like 2d."
             raise InputError(problem, s.name, key="cluster.spare_nodes")

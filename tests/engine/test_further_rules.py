@@ -124,13 +124,13 @@ def test_the_pool_over_time():
     setup = scripted(
         [(50, 0, "gpu"), (200, 1, "gpu")], JOB | {"cluster": {"spare_nodes": 3, "repair_time": "300s"}}
     ).setup
-    assert timeline.free_spares(setup.model(100), setup.stores(), 0, 0, [0, 60, 70, 220, 400, 1000]) == [
-        3,
-        3,
-        2,
+    assert timeline.spares_in_use(setup.model(100), setup.stores(), 0, 0, [0, 60, 70, 220, 400, 1000]) == [
+        0,
+        0,
         1,
         2,
-        3,
+        1,
+        0,
     ]
 
 

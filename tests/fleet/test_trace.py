@@ -1,4 +1,5 @@
 import gzip
+import json
 
 import pytest
 
@@ -56,3 +57,62 @@ def test_the_same_trace_in_many_forms(read, content):
 def test_bad_traces(read, content, message):
     with pytest.raises(sim.InputError, match=message):
         read(content).positions(2, "")
+
+
+EVENTS = """\
+NodeName|TimeStart|TimeEnd|State|Reason|User
+|2025-01-01T00:00:00|Unknown||Cluster Registered TRES|
+n1|2026-01-01T00:00:00|2026-01-01T01:00:00|DRAIN|Xid|79 [root@2026-01-01T00:00:00]|root(0)
+n1|2026-01-01T01:00:00|2026-01-01T02:00:00|DOWN*|Not responding|slurm(64)
+n2|2026-01-01T03:00:00|2026-01-01T04:00:00|MAINT+DOWN|upgrade|root(0)
+n2|2026-01-01T05:00:00|Unknown|DOWN|ECC|root(0)
+n1|2026-01-01T09:00:00|2026-01-01T10:00:00|DOWN|ECC|root(0)
+"""
+
+
+def infinitehbd(*events):
+    keys = "node_id", "event_time", "event_type", "fault_type"
+    return json.dumps(
+        [
+            dict(zip(keys, (node, day, f"fault_{edge}", {"Class": kind}), strict=True))
+            for node, day, edge, kind in events
+        ]
+    )
+
+
+def test_sacctmgr_events(read, fit):
+    trace = read(EVENTS)
+    assert [(fault.node, fault.kind) for fault in trace.faults] == [("n1", "Xid|79"), ("n2", "ECC"), ("n1", "ECC")]
+    assert (trace.repairs_s() / 3600).tolist() == [2, float("inf"), 1]
+    result = fit(EVENTS, nodes=3, gpus_per_node=1)
+    assert (result.failures, result.gpu_time_s / 3600, sum(result.rows_left_out.values())) == (3, 3 * 10 - 2 - 5 - 1, 3)
+
+
+def test_infinitehbd_json(read, fit):
+    events = [("a", 1, "start", "GPU"), ("a", 2, "start", "NIC"), ("a", 3, "end", "NIC"), ("a", 4, "end", "GPU")]
+    content = infinitehbd(*events, ("b", 10, "end", "GPU"), ("b", 10, "start", "GPU"))
+    assert (read(content).repairs_s() / 86400).tolist() == [3, 1, 0]
+    result = fit(content, nodes=2)
+    assert (result.failures, result.gpu_time_s / 86400, result.trace.classes) == (2, 8 * (2 * 10 - 3), {"GPU": 2})
+    assert fit(content, nodes=2, over="20d").gpu_time_s / 86400 == 8 * (2 * 20 - 3)
+
+
+def test_a_node_that_fails_again_and_again(fit):
+    rows = [f"{day}d,{'lemon' if day % 4 == 0 else day}\n" for day in range(1, 41)]
+    trace = fit("time,node\n" + "".join(rows), nodes=100).trace
+    assert (trace.lemons, trace.worst_nodes, trace.repairs) == (1, {"lemon": 10}, None)
+
+
+@pytest.mark.parametrize(
+    ("contents", "options", "message"),
+    [
+        ([EVENTS], {}, "shows 2 nodes that failed.*--nodes"),
+        ([EVENTS], {"nodes": 9, "over": "1h"}, "--over"),
+        ([EVENTS, "time,node\n1h,a\n"], {"nodes": 9}, "mix timestamps"),
+        ([EVENTS, "gpus,duration,failed\n8,1h,0\n"], {"nodes": 9}, "some are jobs"),
+        ([infinitehbd(("a", "soon", "start", ""))], {"nodes": 9}, ":1: this event needs"),
+    ],
+)
+def test_traces_that_cannot_be_fitted(fit, contents, options, message):
+    with pytest.raises(sim.InputError, match=message):
+        fit(*contents, **options)

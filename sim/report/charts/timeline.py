@@ -36,18 +36,28 @@ def close_up(figure: Figure, line: Timeline, window_s: tuple[float, float]) -> N
         figure.legend(loc="outside lower center", ncols=3)
 
 
-def spare_pool(figure: Figure, pool: PoolCurves) -> None:
-    axes = figure.subplots()
+def spare_pool(figure: Figure, pool: PoolCurves, spares: int) -> None:
+    axes, free = figure.subplots(), spares - np.array(pool.away)
     unit, size = style.time_unit(pool.times_s[-1])
     times = np.array(pool.times_s) / size
-    low, middle, high = np.quantile(pool.free, [0, 0.5, 1], axis=0)
-    if len(pool.free) > 1:
-        axes.fill_between(
-            times, low, high, color=style.SKY, alpha=0.35, lw=0, label=f"Range over {len(pool.free)} runs"
-        )
+    low, middle, high = np.quantile(free, [0, 0.5, 1], axis=0)
+    if len(free) > 1:
+        axes.fill_between(times, low, high, color=style.SKY, alpha=0.35, lw=0, label=f"Range over {len(free)} runs")
         axes.plot(times, middle, color=style.BLUE, label="Median")
-    axes.step(times, pool.free[0], color=style.INK, lw=0.8, label="The first run")
+    axes.step(times, free[0], color=style.INK, lw=0.8, label="The first run")
     axes.set(title="The spare pool over time", xlabel=f"{unit.capitalize()} since the job began", xlim=(0, times[-1]))
     axes.set_ylim(bottom=0)
     style.count_axis(axes.yaxis, "Spare nodes free")
     figure.legend(loc="outside lower center", ncols=3)
+
+
+def in_repair(figure: Figure, sides: dict[str, PoolCurves]) -> None:
+    axes = figure.subplots()
+    unit, size = style.time_unit(max(side.times_s[-1] for side in sides.values()))
+    for (name, side), colour, dashes in zip(sides.items(), (style.BLUE, style.ORANGE), ("-", "--"), strict=True):
+        axes.plot(np.array(side.times_s) / size, side.away[0], dashes, color=colour, lw=1.4, label=name)
+    axes.set(
+        title="Nodes in repair, in one run of each", xlabel=f"{unit.capitalize()} since the job began", ylim=(0, None)
+    )
+    style.count_axis(axes.yaxis, "Nodes")
+    figure.legend(loc="outside lower center", ncols=2)

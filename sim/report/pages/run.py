@@ -107,6 +107,21 @@ def _recovery(result: RunResult) -> Iterator[Block]:
         yield Text(f"{spares}: {amount(pool.drained)} nodes drained a run; {ran_out} of runs ran out.")
 
 
+def _bursts(result: RunResult) -> Iterator[Block]:
+    if not (bursts := result.bursts):
+        return
+    sides = bursts.replay, bursts.exponential
+    rows = [
+        ["Goodput", *(percent(side.goodput) for side in sides)],
+        ["Interruptions a run", *(amount(side.interruptions) for side in sides)],
+    ]
+    if result.simulated.pool:
+        rows.append(["Waiting for nodes", *(percent(side.waiting) for side in sides)])
+    if bursts.replay.spares_needed is not None:
+        rows.append(["Spares needed never to wait", *(amount(side.spares_needed or 0) for side in sides)])
+    yield Table(["At the same rate", "Scaled replay" if bursts.scaled else "Replay", "Exponential"], rows)
+
+
 def _charts(result: RunResult, exhibits: Exhibits) -> Iterator[Block]:
     from sim.report.charts import goodput, style, timeline
 
@@ -123,7 +138,12 @@ def _charts(result: RunResult, exhibits: Exhibits) -> Iterator[Block]:
     if exhibits.pool:
         yield Heading("Spares")
         caption = "The job waits when it drains a node and the pool is empty."
-        yield Chart("spares", caption, partial(timeline.spare_pool, pool=exhibits.pool), (8, 3.6))
+        draw = partial(timeline.spare_pool, pool=exhibits.pool, spares=result.scenario.cluster.spare_nodes or 0)
+        yield Chart("spares", caption, draw, (8, 3.6))
+    if exhibits.in_repair:
+        yield Heading("What real bursts change")
+        caption = "Both have the same rate and the same repair times. A pool has to cover the peaks."
+        yield Chart("bursts", caption, partial(timeline.in_repair, sides=exhibits.in_repair), (8, 3.6))
     yield Heading("How often to checkpoint")
     caption = "Short intervals lose time to stalls, and long ones to lost work. The points have fewer runs each."
     yield Chart("interval", caption, partial(goodput.against_interval, curves=exhibits.intervals), (8, 4.6))
@@ -158,7 +178,15 @@ def page(result: RunResult, exhibits: Exhibits | None = None) -> Page:
     scenario = result.scenario
     title = f"{scenario.name}: {percent(result.simulated.goodput, 1)} goodput on {plural(scenario.cluster.gpus, 'GPU')}"
     about = [Detail([Text(scenario.description, "note")])] if scenario.description else []
-    blocks = [*about, _setting(result), *answers(result), *_bridge(result), *_ledger(result), *_recovery(result)]
+    blocks = [
+        *about,
+        _setting(result),
+        *answers(result),
+        *_bridge(result),
+        *_ledger(result),
+        *_recovery(result),
+        *_bursts(result),
+    ]
     if not exhibits:
         return Page(title, blocks, result.warnings)
     blocks.append(Detail([*_charts(result, exhibits), *scenario_blocks(scenario)]))

@@ -1,0 +1,137 @@
+"""Job attempts, from any reader, and the failures among them."""
+
+import math
+import re
+from array import array
+from collections import Counter
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from itertools import product
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+FAULT_STATES = ("NODE_FAIL", "INTERRUPTED")  # the second is what a table's "yes" becomes
+SAME_END_S = 5  # Slurm ends the jobs on a dead node one after another
+MAX_HOSTS = 200_000
+
+
+@dataclass(frozen=True)
+class Options:
+    """What the user said of the files."""
+
+    gpus_per_node: int | None = None
+    failure_states: Collection[str] | None = None
+    fields: list[str] | None = None
+    columns: Mapping[str, str] = field(default_factory=dict)
+    unit_s: float | None = None
+
+
+def state_name(text: str) -> str:
+    """CANCELLED from `cancelled by 42`, and NODE_FAIL from `Node fail`. A cut-off name keeps its plus."""
+    return re.sub(r"[ -]+", "_", re.sub(r" BY .*", "", text.strip().upper()))
+
+
+def matches(state: str, wanted: Collection[str]) -> bool:
+    return state in wanted or (state.endswith("+") and any(name.startswith(state[:-1]) for name in wanted))
+
+
+def hosts(nodelist: str) -> set[str]:
+    """The names in a Slurm host list, like gpu[01-04,07],big1. Empty if it is cut off, or is no list."""
+    names: set[str] = set()
+    for item in [] if nodelist.endswith("+") else re.findall(r"(?:[^,\[\s]|\[[^\[\]]*\])+", nodelist):
+        choices = []
+        for index, part in enumerate(re.split(r"\[([^\[\]]*)\]", item)):
+            spans = re.findall(r"(\d{1,9})(?:-(\d{1,9}))?", part) if index % 2 else []
+            if sum(max(int(last or first) - int(first), 0) for first, last in spans) > MAX_HOSTS:
+                return set()
+            numbers = [
+                str(n).zfill(len(first)) for first, last in spans for n in range(int(first), int(last or first) + 1)
+            ]
+            choices.append(numbers if index % 2 else [part])
+        if len(names) + math.prod(map(len, choices)) > MAX_HOSTS:
+            return set()
+        names.update(map("".join, product(*choices)))
+    return names - {"None", "assigned", "(null)"}
+
+
+class Log:
+    """Attempts as they are read, in flat arrays so that millions fit."""
+
+    def __init__(self, options: Options) -> None:
+        self.options = options
+        self.ids, self.state_codes = array("q"), array("l")
+        self.starts, self.ends, self.elapsed, self.gpus = (array("d") for _ in range(4))
+        self.states: dict[str, int] = {}
+        self.suspects: set[str] = set()  # the states that might count as failures, whose nodes are kept
+        self.nodelists: dict[int, str] = {}
+        self.left_out = Counter[str]()
+        self.from_slurm = False
+
+    def add(self, name: str, state: str, start: float, end: float, elapsed: float, gpus: float, nodelist: str) -> None:
+        """`name` is empty, and `start` and `end` are NaN, if they are not recorded."""
+        if state not in self.states:
+            self.states[state] = len(self.states)
+            if matches(state, (*FAULT_STATES, "FAILED", *(self.options.failure_states or ()))):
+                self.suspects.add(state)
+        if nodelist and state in self.suspects:
+            self.nodelists[len(self.ids)] = nodelist
+        self.ids.append(hash(name))
+        self.state_codes.append(self.states[state])
+        self.starts.append(start)
+        self.ends.append(end)
+        self.elapsed.append(elapsed)
+        self.gpus.append(gpus)
+
+    def truncate(self, count: int) -> None:
+        """Forget all but the first `count` attempts."""
+        for column in (self.ids, self.state_codes, self.starts, self.ends, self.elapsed, self.gpus):
+            del column[count:]
+        self.nodelists = {row: nodelist for row, nodelist in self.nodelists.items() if row < count}
+
+
+class Attempts:
+    """Each attempt once."""
+
+    def __init__(self, log: Log) -> None:
+        self.log = log
+        ids, elapsed, codes = np.asarray(log.ids), np.asarray(log.elapsed), np.asarray(log.state_codes)
+        starts, ends = np.asarray(log.starts), np.asarray(log.ends)
+        starts = np.where(np.isnan(starts), ends - elapsed, starts)
+        # An attempt that is in two exports has one id and one start. The longer copy is the later, and has the outcome.
+        order = np.lexsort((np.isnan(ends), -elapsed, starts, ids))
+        same_id = (ids[order][1:] == ids[order][:-1]) & (ids[order][1:] != hash(""))
+        again = same_id & (starts[order][1:] == starts[order][:-1])
+        self.repeated, self.requeued = int(again.sum()), bool((same_id & ~again).any())
+        self.rows = np.sort(np.delete(order, np.flatnonzero(again) + 1))
+        self.start_s, self.elapsed_s, self.codes = starts[self.rows], elapsed[self.rows], codes[self.rows]
+        self.end_s: Floats = np.where(np.isnan(ends), starts + elapsed, ends)[self.rows]
+        self.gpus: Floats = np.asarray(log.gpus)[self.rows]
+
+    def in_states(self, wanted: Collection[str]) -> NDArray[np.bool_]:
+        return np.isin(self.codes, [code for state, code in self.log.states.items() if matches(state, wanted)])
+
+    def failures(self, wanted: Collection[str]) -> NDArray[np.bool_]:
+        """The attempts that a failure ended. Of jobs that ended together on one node, only the largest counts."""
+        failed = self.in_states(wanted)
+        timed = np.flatnonzero(failed & np.isfinite(self.end_s))
+        timed = timed[np.argsort(self.end_s[timed], kind="stable")]
+        for group in np.split(timed, np.flatnonzero(np.diff(self.end_s[timed]) > SAME_END_S) + 1):
+            if len(group) > 1:
+                self._merge(group[np.argsort(-self.gpus[group], kind="stable")].tolist(), failed)
+        return failed
+
+    def _merge(self, group: list[int], failed: NDArray[np.bool_]) -> None:
+        counted: dict[tuple[str, int], int] = {}  # by node, and by the second of the end
+        for at in group:
+            nodes, end = hosts(self.log.nodelists.get(int(self.rows[at]), "")), int(self.end_s[at])
+            near = (counted.get((node, end + shift)) for node in nodes for shift in range(-SAME_END_S, SAME_END_S + 1))
+            if any(other is not None and self._overlap(at, other) for other in near):
+                failed[at] = False
+            else:
+                counted.update({(node, end): at for node in nodes})
+
+    def _overlap(self, a: int, b: int) -> bool:
+        ends = self.end_s[a], self.end_s[b]
+        return bool(ends[0] == ends[1] or max(self.start_s[a], self.start_s[b]) < min(ends))

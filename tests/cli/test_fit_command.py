@@ -1,0 +1,71 @@
+import gzip
+import io
+import re
+from pathlib import Path
+
+import pytest
+
+import sim
+from benchmarks import synthetic
+from tests.helpers import ROOT
+
+EXAMPLE = ROOT / "docs/synthetic_sacct.txt"
+ODD = ['<img src=x onerror="1">', "$\\frac{$ [/red]", "a: b # c\x1b[2J", "=1+1", "<<", "节点"]
+
+
+def test_the_example_is_what_its_generator_makes_and_covers_its_true_rate():
+    assert EXAMPLE.read_text() == "".join(synthetic.lines(300))
+    low, high = sim.fit(EXAMPLE).gpu_mtbf_interval_s
+    assert low < 40_000 * 3600 < high
+
+
+def test_gzip_on_standard_input(cli, monkeypatch):
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(gzip.compress(EXAMPLE.read_bytes()))))
+    assert cli("fit", "-", "--json", "--no-report").json["gpu_mtbf_s"] == sim.fit(EXAMPLE).gpu_mtbf_s
+
+
+@pytest.mark.parametrize(("failed", "mtbf_h"), [(1, 100), (0, 27.1085)])
+def test_the_written_scenario_runs_with_the_fitted_rate(cli, failed, mtbf_h):
+    Path("jobs.csv").write_text(f"gpus,duration,failed\n10,10h,{failed}\n")
+    assert cli("fit", "jobs.csv", "--write", "fleet.yaml").status == 0
+    assert "FILL IN" in Path("fleet.yaml").read_text()
+    assert cli("run", "fleet.yaml", "--runs", 2, "--json", "--no-report").json["job_mtbf_s"] == pytest.approx(
+        mtbf_h * 360
+    )
+
+
+def test_nothing_is_overwritten_unasked_and_an_input_never(cli):
+    Path("jobs.csv").write_text(jobs := "gpus,duration,failed\n10,10h,1\n")
+    Path("mine.yaml").write_text("mine")
+    assert "--overwrite" in cli("fit", "jobs.csv", "--write", "mine.yaml").err
+    assert "is an input" in cli("fit", "jobs.csv", "--write", "jobs.csv", "--overwrite").err
+    assert (Path("mine.yaml").read_text(), Path("jobs.csv").read_text()) == ("mine", jobs)
+    assert cli("fit", "jobs.csv", "--write", "mine.yaml", "--overwrite", "--no-report").status == 0
+    assert sim.load("mine.yaml").failures.observed.failures == 1
+
+
+def test_names_from_a_file_stay_text(cli):
+    quoted = ['"' + name.replace('"', '""') + '"' for name in ODD]
+    rows = [f"{day}d,{quoted[day % 6]},{quoted[day % 6]},{day * 24 + day}h\n" for day in range(1, 31)]
+    Path("t.csv").write_text("time,node,class,repaired\n" + "".join(rows))
+    fitted = cli("fit", "t.csv", "--nodes", 50, "--write", "fleet.yaml")
+    scenario = sim.load("fleet.yaml")
+    assert (len(scenario.classes), ODD[0] in scenario.classes, scenario.cluster.repair_time.median) == (
+        6,
+        True,
+        15.5 * 3600,
+    )
+    replayed = cli(
+        "run", "fleet.yaml", "--set", "failures.trace={file: t.csv, nodes: 60}", "--runs", 3, "--engine", "compiled"
+    )
+    for outcome, folder in ((fitted, "fit"), (replayed, "fleet")):
+        assert (outcome.status, "\x1b" in outcome.out) == (0, False)
+        assert not re.search("<img|\x1b", Path(f"reports/{folder}/report.html").read_text())
+    assert Path("reports/fleet/bursts.png").exists()
+    assert {path.stem for path in Path("reports/fit").glob("*.png")} == {
+        "survival",
+        "over_time",
+        "repairs",
+        "classes",
+        "nodes",
+    }
