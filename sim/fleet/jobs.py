@@ -1,20 +1,19 @@
 """Job attempts, from any reader, and the failures among them."""
 
-import math
 import re
 from array import array
 from collections import Counter
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
-from itertools import product
 
 import numpy as np
 from numpy.typing import NDArray
 
+from sim.fleet.hostlist import Hosts, hosts, include, overlap
+
 Floats = NDArray[np.float64]
 FAULT_STATES = ("NODE_FAIL", "INTERRUPTED")  # the second is what a table's "yes" becomes
 SAME_END_S = 5  # Slurm ends the jobs on a dead node one after another
-MAX_HOSTS = 200_000
 
 
 @dataclass(frozen=True)
@@ -35,25 +34,6 @@ def state_name(text: str) -> str:
 
 def matches(state: str, wanted: Collection[str]) -> bool:
     return state in wanted or (state.endswith("+") and any(name.startswith(state[:-1]) for name in wanted))
-
-
-def hosts(nodelist: str) -> set[str]:
-    """The names in a Slurm host list, like gpu[01-04,07],big1. Empty if it is cut off, or is no list."""
-    names: set[str] = set()
-    for item in [] if nodelist.endswith("+") else re.findall(r"(?:[^,\[\s]|\[[^\[\]]*\])+", nodelist):
-        choices = []
-        for index, part in enumerate(re.split(r"\[([^\[\]]*)\]", item)):
-            spans = re.findall(r"(\d{1,9})(?:-(\d{1,9}))?", part) if index % 2 else []
-            if sum(max(int(last or first) - int(first), 0) for first, last in spans) > MAX_HOSTS:
-                return set()
-            numbers = [
-                str(n).zfill(len(first)) for first, last in spans for n in range(int(first), int(last or first) + 1)
-            ]
-            choices.append(numbers if index % 2 else [part])
-        if len(names) + math.prod(map(len, choices)) > MAX_HOSTS:
-            return set()
-        names.update(map("".join, product(*choices)))
-    return names - {"None", "assigned", "(null)"}
 
 
 class Log:
@@ -113,25 +93,20 @@ class Attempts:
         return np.isin(self.codes, [code for state, code in self.log.states.items() if matches(state, wanted)])
 
     def failures(self, wanted: Collection[str]) -> NDArray[np.bool_]:
-        """The attempts that a failure ended. Of jobs that ended together on one node, only the largest counts."""
+        """The attempts that a failure ended. Of jobs that ended together on one node, only the first counts."""
         failed = self.in_states(wanted)
         timed = np.flatnonzero(failed & np.isfinite(self.end_s))
-        timed = timed[np.argsort(self.end_s[timed], kind="stable")]
-        for group in np.split(timed, np.flatnonzero(np.diff(self.end_s[timed]) > SAME_END_S) + 1):
-            if len(group) > 1:
-                self._merge(group[np.argsort(-self.gpus[group], kind="stable")].tolist(), failed)
-        return failed
-
-    def _merge(self, group: list[int], failed: NDArray[np.bool_]) -> None:
-        counted: dict[tuple[str, int], int] = {}  # by node, and by the second of the end
-        for at in group:
-            nodes, end = hosts(self.log.nodelists.get(int(self.rows[at]), "")), int(self.end_s[at])
-            near = (counted.get((node, end + shift)) for node in nodes for shift in range(-SAME_END_S, SAME_END_S + 1))
-            if any(other is not None and self._overlap(at, other) for other in near):
+        timed = timed[np.lexsort((-self.gpus[timed], self.end_s[timed]))]
+        close = np.diff(self.end_s[timed], prepend=-np.inf, append=np.inf) <= SAME_END_S
+        near = timed[close[:-1] | close[1:]]
+        recent: dict[float, Hosts] = {}  # the nodes of the failures that counted, by their time
+        for at, row, start, end in zip(
+            *(each.tolist() for each in (near, self.rows[near], self.start_s[near], self.end_s[near])), strict=True
+        ):
+            recent = {time: nodes for time, nodes in recent.items() if end - time <= SAME_END_S}
+            own = hosts(self.log.nodelists.get(row, ""))
+            if any(overlap(own, nodes) for time, nodes in recent.items() if start < time or time == end):
                 failed[at] = False
             else:
-                counted.update({(node, end): at for node in nodes})
-
-    def _overlap(self, a: int, b: int) -> bool:
-        ends = self.end_s[a], self.end_s[b]
-        return bool(ends[0] == ends[1] or max(self.start_s[a], self.start_s[b]) < min(ends))
+                include(recent.setdefault(end, {}), own)
+        return failed

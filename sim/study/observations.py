@@ -80,7 +80,8 @@ def from_jobs(log: Log, sources: str) -> Observations:
     default = [state for state in FAULT_STATES if state in log.states] or [FAULT_STATES[0]]
     chosen = list(log.options.failure_states or default)
     choices = [chosen, default, *([[*default, "FAILED"]] if "FAILED" in log.states else [])]
-    flags = {",".join(sorted(states, reverse=True)): jobs.failures(states) for states in choices}
+    distinct = {",".join(sorted(states, reverse=True)): states for states in choices}
+    flags = {name: jobs.failures(states) for name, states in distinct.items()}
     by_states = {name: estimates.exponential(int(each.sum()), gpu_time_s) for name, each in flags.items()}
     failed, steady = next(iter(flags.values())), None
     if np.isfinite(jobs.start_s).all():

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import sim
-from sim.fleet.jobs import hosts
+from sim.fleet.hostlist import hosts, overlap
 from sim.fleet.sacct import _gpus
 
 NAMES = ["JobID", "JobName", "State", "Start", "End", "Elapsed", "NNodes", "AllocTRES", "NodeList"]
@@ -177,9 +177,28 @@ def test_gpu_entries():
     ]
 
 
-def test_host_lists():
-    assert hosts("r[1-2]n[09-10],big") == {"r1n09", "r1n10", "r2n09", "r2n10", "big"}
-    assert hosts("n[01-0+") == hosts("n[0-999999999]") == hosts("None assigned") == set()
+@pytest.mark.parametrize(
+    ("a", "b", "shared"),
+    [
+        ("r[1-2]n[09-10],big", "r2n10", True),
+        ("r[1-2]n[09-10],big", "big", True),
+        ("r[1-2]n[09-10],big", "r3n10,r2n11,big2", False),
+        ("gpu1[01-04]", "gpu[099-101]", True),
+        ("r[1-2]n5-ib", "r2n[4-6]-ib", True),
+        ("n[0990-2010]", "n1500", True),
+        ("n[0990-2010]", "n[0001-0989,2011]", False),
+        ("n[01-0+", "n01", False),
+        ("None assigned", "None assigned", False),
+    ],
+)
+def test_host_lists(a, b, shared):
+    assert overlap(hosts(a), hosts(b)) == overlap(hosts(b), hosts(a)) == shared
+
+
+def test_jobs_that_end_seconds_apart_share_a_failure_if_both_were_running(fit):
+    late = [*ROWS[4][:4], "2026-03-01T10:40:02", *ROWS[4][5:]]
+    assert fit(parsable([ROWS[3], late])).failures == 1
+    assert fit(parsable([ROWS[3], [*late[:3], "2026-03-01T10:40:01", *late[4:]]])).failures == 2
 
 
 @settings(max_examples=300)
