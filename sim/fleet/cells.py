@@ -58,7 +58,8 @@ def durations(column: Column, unit_s: float | None = None) -> list[float]:
             return parse_duration(text)
         if unit_s is None and parse_number(text):
             mend = f"Name the column {column.name}_s or {column.name}_h, or write values like {text}s."
-            raise ValueError(f"{quote(cell)} has no unit. {mend}")
+            serial = " If it is a spreadsheet's date, save it as one." * (40_000 < parse_number(text) < 60_000)
+            raise ValueError(f"{quote(cell)} has no unit. {mend}{serial}")
         return parse_number(text) * (unit_s or 0)
 
     return column.read(parse)

@@ -32,6 +32,9 @@ def read(source: Source, log: Log) -> tuple[str, Trace | None]:
     if re.match(r'\s*(\{\s*["}]|\[\s*[\[{\]])', source.head):
         return _read_json(source, log)
 
+    if re.search(r'"(jobs|event_type)"\s*:', source.head[:20_000]):
+        raise source.error("has other text before its JSON. Remove that.", 1)
+
     layout = None if options.columns else slurm_text.find_layout(source)
     if not layout and options.fields:
         layout = slurm_text.layout_from_fields(source, options.fields)

@@ -152,6 +152,7 @@ def test_without_any_gpu_entry_nodes_count(fit):
         (as_json(True)[:3000], r":\d+: is not valid JSON"),
         ('{"jobs": [{"job_id": 1}]}', r":1: this job has no 'time'"),
         ('{"jobs": []}', "has no jobs"),
+        ("sacct: a warning\n" + as_json(True), "other text before its JSON"),
         ("[" * 100_000, "nests hundreds of levels"),
         (parsable(ROWS[:1]) + "x" * 1_100_000, r":3: is over 1,000,000 characters"),
         (gzip.compress(parsable().encode() + b"\n" * 10**8, mtime=0), "unpacks to over"),
