@@ -8,7 +8,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c r
 override SCENARIO := $(value SCENARIO)
 export SCENARIO
 
-.PHONY: help sim plan sweep validate test lint bench lock clean
+.PHONY: help sim plan sweep serve validate test lint bench lock clean
 
 help:
 	@sed -n 's/^\([a-z]*\):.*## /\1\t/p' Makefile | expand -t 12
@@ -21,6 +21,9 @@ plan: .venv/product ## recommend settings for SCENARIO, and rank what to fix
 
 sweep: .venv/product ## vary settings of SCENARIO: ARGS="--vary checkpoint.stall=1s..2m/9log"
 	@$(BIN)/goodput-sim sweep "$$SCENARIO" $(or $(ARGS),--vary checkpoint.interval=1m..2h/20log)
+
+serve: .venv/product ## serve the calculator at http://127.0.0.1:8000
+	@$(BIN)/goodput-sim serve $(ARGS)
 
 validate: .venv/product ## hold the simulator against theory and published figures
 	@$(BIN)/goodput-sim validate $(ARGS)
@@ -48,7 +51,7 @@ clean: ## remove the environment and the caches; reports stay
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: pass PYTHON=python3.11")'
 	@echo "Setting up .venv (once, about a minute)" >&2
 	@$(PYTHON) -m venv .venv
-	@$(INSTALL) -e '.[fast]' >&2
+	@$(INSTALL) -e '.[fast,web]' >&2
 	@touch $@
 
 .venv/tools: .venv/product

@@ -133,7 +133,29 @@ def fitting():
     )
 
 
-GROUPS = {"simpy": simpy_engine, "compiled": compiled_engine, "commands": commands, "fit": fitting}
+def calculator():
+    from sim.web.app import create_app
+
+    client = create_app().test_client()
+
+    def answer_ms(name, route):
+        stalls = iter(range(1, 99))
+        [rates] = interleaved(
+            lambda: bool(client.post(route, json={"scenario": name, "stall": f"{next(stalls)}s"}).json["html"])
+        )
+        return 1000 / median(rates)
+
+    report("The calculator's answer, 16k_async", answer_ms("16k_async", "/answer?hurry"), "ms", at_most=200)
+    report(
+        "The same on 16k_in_memory, which needs simulation",
+        answer_ms("16k_in_memory", "/answer?hurry"),
+        "ms",
+        at_most=200,
+    )
+    report("With its levers, which follow", answer_ms("16k_in_memory", "/answer"), "ms")
+
+
+GROUPS = {"simpy": simpy_engine, "compiled": compiled_engine, "commands": commands, "fit": fitting, "web": calculator}
 
 if __name__ == "__main__":
     if unknown := set(sys.argv[1:]) - set(GROUPS):

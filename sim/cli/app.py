@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from sim import __version__
-from sim.cli import catalogue, decide, measure, simulate
+from sim.cli import catalogue, decide, measure, serve, simulate
 from sim.errors import InputError
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -35,6 +35,7 @@ _COMMANDS: list[tuple[str, Callable[..., None], str]] = [
     ("compare", decide.compare, "16k_blocking 16k_async 16k_in_memory"),
     ("sweep", simulate.sweep, "16k_async --vary checkpoint.stall=1s..2m/8log"),
     ("fit", measure.fit, "sacct.txt --write my_fleet.yaml"),
+    ("serve", serve.serve, "--port 8080"),
     ("validate", simulate.validate, "--seed 7"),
     ("list", catalogue.list_scenarios, "--json"),
     ("schema", catalogue.schema, "> scenario.schema.json"),

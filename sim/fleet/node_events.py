@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
 from typing import Any
 
+from sim.errors import quote
 from sim.fleet import slurm_text
 from sim.fleet.cells import parse_timestamp
 from sim.fleet.slurm_text import EXPORT_EVENTS, Layout
@@ -26,6 +27,8 @@ def read_sacctmgr(source: Source, layout: Layout, states: Collection[str] | None
         node, state = row["nodename"], row.get("state", "DOWN").upper()
         if node.endswith("+"):
             raise source.error(f"the node's name is cut off. Export with: {EXPORT_EVENTS}", number)
+        if not state.isascii():
+            raise source.error(f"{quote(state)} is not a node state. Export with: {EXPORT_EVENTS}", number)
         if not node:
             left_out["cluster events"] += 1
         elif not set(re.findall(r"[A-Z_]+", state)) & set(states or FAULT_STATES) or (

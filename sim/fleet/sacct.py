@@ -63,6 +63,8 @@ def _state(text: str) -> str:
 def _elapsed(text: str) -> float:
     if text.isascii() and text.isdigit() and len(text) < 12:
         return float(text)
+    if re.fullmatch(r"\d{1,12}\.\d+", text, re.A):  # as pandas saves whole numbers
+        return float(text)
     if not re.fullmatch(r"(\d+-)?(\d+:)?\d\d:\d\d(\.\d+)?", text):
         raise ValueError(f"{quote(text)} is not an elapsed time")
     return parse_duration(text if text.count(":") == 2 else "00:" + text)

@@ -123,7 +123,6 @@ def rows(source: Source, layout: Layout, left_out: Counter[str], export: str) ->
     """The line number and the fields of each row."""
     count, delimiter, spans = len(layout.names), layout.delimiter, layout.spans
     ends_in_text = layout.names[-1] in _FREE
-    saved_as_csv = delimiter in (",", ";", "\t")
     lines = islice(enumerate(source.lines(), 1), layout.body, None)
 
     def unreadable(number: int) -> InputError:
@@ -134,7 +133,7 @@ def rows(source: Source, layout: Layout, left_out: Counter[str], export: str) ->
 
     for number, line in lines:
         fields = line.split(delimiter) if delimiter else None
-        if saved_as_csv and '"' in line:
+        if len(delimiter) == 1 and '"' in line and (delimiter in ",;\t" or line.startswith('"')):  # saved as CSV
             quoted = next(csv.reader([line[:100_000]], delimiter=delimiter))
             fields = quoted if len(quoted) == count else fields
         if line.lstrip("\ufeff") in layout.header or line.startswith("#") or not line.strip(" \t" + delimiter):

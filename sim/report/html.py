@@ -24,13 +24,24 @@ def _flatten(blocks: Sequence[Block]) -> Iterator[Block]:
         yield from _flatten(block.blocks) if isinstance(block, Detail) else [block]
 
 
-def _render(page: Page, formats: Sequence[str]) -> tuple[str, dict[str, dict[str, bytes]]]:
+def _render(page: Page, template: str, formats: Sequence[str]) -> tuple[str, dict[str, dict[str, bytes]]]:
     blocks = list(_flatten(page.blocks))
     charts = {block.name: render(block, formats) for block in blocks if isinstance(block, Chart)}
     svgs = {name: "<svg" + files["svg"].decode().partition("<svg")[2] for name, files in charts.items()}
-    return _TEMPLATES.get_template("report.html").render(
-        page=page, blocks=blocks, svgs=svgs, version=__version__
-    ), charts
+    return _TEMPLATES.get_template(template).render(page=page, blocks=blocks, svgs=svgs, version=__version__), charts
+
+
+def document(page: Page) -> str:
+    return _render(page, "report.html", ["svg"])[0]
+
+
+def fragment(page: Page) -> str:
+    """The page's content alone, to set into another that has `stylesheet`."""
+    return _render(page, "blocks.html", ["svg"])[0]
+
+
+def stylesheet() -> str:
+    return _TEMPLATES.get_template("page.css").render()
 
 
 def _earlier_files(folder: Path) -> list[str]:
@@ -45,7 +56,7 @@ def _earlier_files(folder: Path) -> list[str]:
 
 def write_report(page: Page, result: Record, folder: Path, inputs: Iterable[Path] = ()) -> Path:
     """Write the report whole or not at all, in place of the last one there. Returns the path of its HTML."""
-    html, charts = _render(page, ("svg", "png"))
+    html, charts = _render(page, "report.html", ("svg", "png"))
     files: dict[str, Content] = {f"{name}.png": images["png"] for name, images in charts.items()}
     files |= {**page.files, "result.json": result.to_json()}
     files["report.html"] = html.replace("<head>", f"<head>\n<!-- files: {' '.join(files)} -->", 1)

@@ -32,6 +32,7 @@ class Table:
     rows: Sequence[Sequence[str]]
     strong: Sequence[int] = ()
     labels: int = 1
+    bars: Sequence[float] = ()  # in HTML, a bar for each row, as a share of its room
 
 
 @dataclass(frozen=True)

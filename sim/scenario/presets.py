@@ -11,10 +11,10 @@ class Preset(NamedTuple):
 
 
 PRESETS = {
-    "pessimistic": Preset("26280h", "3 years: an assumption"),
+    "pessimistic": Preset("26280h", "3 years, an assumption"),
     "meta": Preset("29538h", "6.50 per 1,000 node-days, arXiv 2410.21680 (second hand)"),
     "llama3": Preset("50800h", "419 in 54 days, arXiv 2407.21783"),
-    "optimistic": Preset("87600h", "10 years: an assumption"),
+    "optimistic": Preset("87600h", "10 years, an assumption"),
     "coreweave": Preset("3748.25d", "the vendor's 2025 report (second hand)"),
 }
 

@@ -8,8 +8,9 @@ import numpy as np
 from sim.engine import timeline
 from sim.engine.timeline import Timeline
 from sim.scenario.units import DAY, HOUR
-from sim.study import bursts, statistics
-from sim.study.montecarlo import Request, simulate, step_rate
+from sim.study import bursts, paired, statistics
+from sim.study.judge import Judge, Tuned
+from sim.study.montecarlo import Request, simulate, step_cost, step_rate
 from sim.study.run import RunResult
 from sim.study.runner import Runner
 from sim.study.setup import Setup
@@ -61,11 +62,15 @@ class Exhibits:
     in_repair: dict[str, PoolCurves]  # of a replay and its exponential twin, with an endless pool
 
 
-def interval_curves(setup: Setup, interval_s: float) -> IntervalCurves:
+def _dot(interval_s: float, estimate: paired.Estimate) -> Dot:
+    return Dot(interval_s, estimate.goodput, statistics.half_width(estimate.stderr or 0.0, max(estimate.runs, 2)))
+
+
+def interval_curves(setup: Setup, interval_s: float, also_s: float | None = None) -> IntervalCurves:
     """The formulas from well below to well above both the interval in use and the best one."""
     core = setup.core
     best_s = None if setup.no_exact else exact.best_interval(core)
-    ends = [interval_s, best_s or interval_s]
+    ends = [interval_s, best_s or interval_s, also_s or interval_s]
     intervals = np.geomspace(min(ends) / 10, max(ends) * 10, 121).tolist()
     formulas = {"young": young.goodput, "daly": daly.goodput} | ({} if setup.no_exact else {"exact": exact.goodput})
     curves = {name: [formula(core, each) for each in intervals] for name, formula in formulas.items()}
@@ -83,12 +88,19 @@ def with_dots(curves: IntervalCurves, result: RunResult, runner: Runner) -> Inte
     spread = np.geomspace(curves.intervals_s[0] * 1.25, curves.intervals_s[-1] / 1.25, POINTS).tolist()
     intervals = sorted(set(map(setup.snap, spread)))
     outcomes = simulate([Request(setup, each, runs) for each in intervals], runner, "Trying other intervals")
-    dots = [
-        Dot(each, statistics.goodput(runs), statistics.half_width(statistics.stderr(runs) or 0.0, max(len(runs), 2)))
-        for each, runs in zip(intervals, outcomes, strict=True)
-    ]
+    dots = [_dot(each, paired.estimate(runs)) for each, runs in zip(intervals, outcomes, strict=True)]
     found = setup.no_exact and setup.scenario.checkpoint.interval == "optimal"
     return replace(curves, dots=dots, best=(result.interval_s, result.simulated.goodput) if found else curves.best)
+
+
+def judged_curves(best: Tuned, today_s: float, judge: Judge) -> IntervalCurves:
+    """The curves around a best interval, with simulated points where it was found by simulation."""
+    setup, best_s = best.setup, best.interval.x
+    spread = (np.geomspace(1 / 8, 8, POINTS) * best_s).tolist() if judge.simulates else []
+    dots = [_dot(each, judge.estimate(setup, each)) for each in sorted(set(map(setup.snap, spread)))]
+    interior = not best.interval.edge and not setup.free_checkpoints
+    peak = (best_s, best.estimate.goodput) if interior else None
+    return replace(interval_curves(setup, best_s, today_s), dots=dots, in_use_s=today_s, best=peak)
 
 
 def _size_curves(setup: Setup, interval_s: float) -> SizeCurves:
@@ -127,7 +139,7 @@ def _close_up(line: Timeline, result: RunResult) -> tuple[float, float]:
 
 def _pool_curves(result: RunResult, setup: Setup, most_runs: int) -> PoolCurves:
     """These runs are on SimPy, whatever the engine, so they stop early where faults are very many."""
-    rate = step_rate(setup)
+    rate = step_rate(setup) * step_cost(setup)
     setup = setup.lasting(min(float(result.runs["wall"].mean()) or 1.0, POOL_STEPS / rate))
     times = np.linspace(0, setup.duration_s, 400).tolist()
     runs = range(min(_fewer_runs(result), most_runs, math.ceil(POOL_STEPS / (rate * setup.duration_s))))

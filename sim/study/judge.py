@@ -1,5 +1,6 @@
 """The goodput of a variant of a scenario: exact where the scenario allows, and else simulated on the same faults."""
 
+import math
 from dataclasses import dataclass
 from functools import cache
 
@@ -14,6 +15,7 @@ from sim.study.search import Edge, Peak, find_peak
 from sim.study.setup import Setup, prepare
 from sim.theory import exact
 
+LEAST_GOODPUT = 0.05  # below this, the time that the work takes is no guide to anything
 SHORTEST_MEMORY_S = 0.1  # where no step time gives a limit
 
 
@@ -53,9 +55,9 @@ class Judge:
         """The two intervals hardly interact, so one pass over each, and one more over storage, is enough."""
         best, edge = self.storage(setup), None
         if setup.memory_interval_s:
-            memory, free = self._memory(setup, best.x), not (setup.core.stall_s or setup.core.persist_s)
+            memory = self._memory(setup, best.x)
             setup, edge = _with_memory_interval(setup, memory.x), memory.edge
-            best = Peak(setup.snap(best.x), None) if free else self.storage(setup)
+            best = Peak(setup.snap(best.x), None) if setup.free_checkpoints else self.storage(setup)
         return Tuned(setup, best, self.estimate(setup, best.x), edge)
 
     def _memory(self, setup: Setup, storage_s: float) -> Peak:
@@ -75,3 +77,12 @@ class Judge:
 
         today_s = setup.memory_interval_s or storage_s
         return find_peak(measure, today_s, step_s or min(SHORTEST_MEMORY_S, today_s), storage_s, snap)
+
+
+def for_a_fixed_time(setup: Setup, judge: Judge) -> Setup:
+    """Settings are compared over the time that the work takes, as some of them would never finish it."""
+    if math.isinf(setup.work_s):
+        return setup
+    trial = setup.lasting(setup.work_s)
+    goodput = max(judge.estimate(trial, judge.storage(trial).x).goodput, LEAST_GOODPUT)
+    return prepare(varied(setup.scenario, {"job.duration": write_duration(float(f"{setup.work_s / goodput:.3g}"))}))

@@ -21,7 +21,7 @@ STEPS_PER_S = {"simpy": 6e4, "compiled": 1.5e7}
 STEPS_OF_SETUP = 5
 BATCH_S = {"simpy": 0.1, "compiled": 0.03}
 BATCH_RUNS = 4096
-LIMIT_S, LIMIT_RUNS = 900, 2 * 10**7
+LIMIT_RUNS = 2 * 10**7
 
 
 @dataclass(frozen=True)
@@ -85,7 +85,7 @@ def step_rate(setup: Setup) -> float:
     )
 
 
-def _step_cost(setup: Setup) -> float:
+def step_cost(setup: Setup) -> float:
     """The work of a step, in ordinary steps. A blast touches each of its nodes."""
     kinds, nodes = setup.classes.values(), setup.scenario.nodes
     return 1 + sum(kind.weight * min(kind.blast_nodes - 1, nodes) for kind in kinds) / sum(k.weight for k in kinds) / 10
@@ -115,7 +115,7 @@ def check_effort(requests: Sequence[Request], runner: Runner) -> list[float]:
     """The expected seconds that one run of each request takes. Refuses a total of hours, unless forced."""
     for request in requests:
         request.setup.model(request.interval_s)  # which refuses what the engines cannot count
-    steps = [_steps_per_run(request, runner.engine) * _step_cost(request.setup) for request in requests]
+    steps = [_steps_per_run(request, runner.engine) * step_cost(request.setup) for request in requests]
     steps = [
         each + _scaling_s(request.setup) * STEPS_PER_S[runner.engine]
         for each, request in zip(steps, requests, strict=True)
@@ -123,12 +123,11 @@ def check_effort(requests: Sequence[Request], runner: Runner) -> list[float]:
     runs = sum(len(request.runs) for request in requests)
     total = sum(each * len(request.runs) for each, request in zip(steps, requests, strict=True))
     seconds = total / STEPS_PER_S[runner.engine] / min(runner.workers, runs)
-    if seconds > LIMIT_S and not runner.force:
+    if seconds > runner.limit.seconds and not runner.force:
         setup = requests[steps.index(max(steps))].setup
         raise InputError(
             f"this would take about {show_duration(seconds)}: {total:.2g} faults and alarms over {runs:,} runs, "
-            f"with a job MTBF of {show_duration(setup.core.mtbf_s)}. Check the failure rate and the size, "
-            "ask for fewer runs, less precision or a shorter job, or insist with --force.",
+            f"with a job MTBF of {show_duration(setup.core.mtbf_s)}. {runner.limit.mend}",
             setup.scenario.name,
         )
     if (most := max(len(request.runs) for request in requests)) > LIMIT_RUNS and not runner.force:

@@ -2,15 +2,14 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 import numpy as np
 
 from sim.errors import InputError, read
-from sim.scenario.grid import varied
 from sim.scenario.schema import Scenario
-from sim.scenario.units import parse_duration, parse_probability, show_duration, write_duration
+from sim.scenario.units import parse_duration, parse_probability, show_duration
 from sim.scenario.values import positive
 from sim.study import interval, statistics
 from sim.study.advice import checkpoints, frameworks, spares, timeout
@@ -18,8 +17,8 @@ from sim.study.advice.checkpoints import IntervalAdvice, Resized
 from sim.study.advice.finish import Forecast, forecast
 from sim.study.advice.spares import SparesAdvice
 from sim.study.advice.timeout import TimeoutAdvice
-from sim.study.exhibits import Dot, IntervalCurves, interval_curves
-from sim.study.judge import Judge, Tuned
+from sim.study.exhibits import IntervalCurves, judged_curves
+from sim.study.judge import Judge, for_a_fixed_time
 from sim.study.levers import Lever, applicable, custom, rank
 from sim.study.montecarlo import check_effort
 from sim.study.record import INTERNAL, Record
@@ -29,7 +28,6 @@ from sim.study.statistics import Spread
 
 STAGES = ("Interval", "Other sizes", "Timeout", "Spares", "Levers", "Finish")
 TRIES = 60  # about how many variants a plan simulates
-LEAST_GOODPUT = 0.05  # below this, the time that the work takes is no guide to anything
 
 
 @dataclass(frozen=True)
@@ -53,31 +51,6 @@ class PlanResult(Record):
     warnings: list[str]
     curves: IntervalCurves = field(metadata=INTERNAL, repr=False, compare=False)
     forecast: Forecast | None = field(metadata=INTERNAL, repr=False, compare=False)
-
-
-def _for_a_fixed_time(setup: Setup, judge: Judge) -> Setup:
-    """Settings are compared over the time that the work takes, as some of them would never finish it."""
-    if math.isinf(setup.work_s):
-        return setup
-    trial = setup.lasting(setup.work_s)
-    goodput = max(judge.estimate(trial, judge.storage(trial).x).goodput, LEAST_GOODPUT)
-    return prepare(varied(setup.scenario, {"job.duration": write_duration(float(f"{setup.work_s / goodput:.3g}"))}))
-
-
-def _curves(best: Tuned, today_s: float, judge: Judge) -> IntervalCurves:
-    curves = interval_curves(best.setup, best.interval.x)
-    dots = []
-    for interval_s in sorted(
-        {best.setup.snap(x) for x in np.geomspace(1 / 8, 8, 7) * best.interval.x} if judge.simulates else []
-    ):
-        estimate = judge.estimate(best.setup, float(interval_s))
-        dots.append(
-            Dot(interval_s, estimate.goodput, statistics.half_width(estimate.stderr or 0, max(estimate.runs, 2)))
-        )
-    interior = not best.interval.edge and (best.setup.core.stall_s or best.setup.core.persist_s)
-    return replace(
-        curves, dots=dots, in_use_s=today_s, best=(best.interval.x, best.estimate.goodput) if interior else None
-    )
 
 
 def _settings(setup: Setup, advice: IntervalAdvice, timing: TimeoutAdvice | None) -> dict[str, str] | None:
@@ -135,10 +108,10 @@ def plan(
         judge = Judge(runner, simulates=bool(written.no_exact))
         if judge.simulates or written.mean_repair_s:
             check_effort(interval.expected_work(written.lasting(written.length_s)) * TRIES, runner)
-        setup = _for_a_fixed_time(written, judge)
+        setup = for_a_fixed_time(written, judge)
         best = judge.tune(setup)
         advice = checkpoints.advise(setup, best, limits, judge)
-        curves = _curves(best, advice.today_s, judge)
+        curves = judged_curves(best, advice.today_s, judge)
         stage += 1
         resizing = checkpoints.resize(setup, best, judge) if advice.best_s else []
         stage += 1

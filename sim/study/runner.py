@@ -9,7 +9,7 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
 from functools import cache
-from typing import Any, Self, TypeVar
+from typing import Any, NamedTuple, Self, TypeVar
 
 from sim.engine import process
 from sim.engine.ledger import Floats
@@ -54,17 +54,35 @@ def _cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+class Limit(NamedTuple):
+    """The longest that a request may be expected to take, and what to tell the user of one that is longer."""
+
+    seconds: float
+    mend: str
+
+
+USUAL_LIMIT = Limit(
+    900,
+    "Check the failure rate and the size, ask for fewer runs, less precision or a shorter job, or insist with --force.",
+)
+
+
 class Runner:
     """The settings that change how fast a result comes, and never the result. Use it as a context manager."""
 
     def __init__(
-        self, engine: str, workers: int | None = None, force: bool = False, progress: Progress | None = None
+        self,
+        engine: str,
+        workers: int | None = None,
+        force: bool = False,
+        progress: Progress | None = None,
+        limit: Limit = USUAL_LIMIT,
     ) -> None:
         if engine not in ENGINES:
             raise InputError(f"{quote(engine)} is not an engine. {suggest(str(engine), ENGINES)}", "--engine")
         self.workers = _cores() if workers is None else int(read(within(parse_count, 1, 1024), workers, "--workers"))
         self._asked = engine
-        self.force = force
+        self.force, self.limit = force, limit
         self.progress = progress or (lambda *_: None)
         self._pool: Executor | None = None
         self._others = set(multiprocessing.active_children())

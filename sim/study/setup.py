@@ -48,6 +48,11 @@ class Setup:
         return bool(self.replayed and not self.replayed.scaled)
 
     @property
+    def free_checkpoints(self) -> bool:
+        """Then the storage interval has no optimum."""
+        return not (self.core.stall_s or self.core.persist_s)
+
+    @property
     def memory_interval_s(self) -> float | None:
         memory = self.scenario.checkpoint.memory
         return self.scenario.seconds(memory.interval) if memory else None

@@ -75,6 +75,8 @@ def outcome(result):
         *(parsable(delimiter=delimiter) for delimiter in ("|", "☃", "\t", ",", ";", "|||", "^|^")),
         parsable(end="|"),
         parsable([[f'"{cell}"' for cell in row] for row in ROWS], ","),
+        parsable([[f'"{cell}"' for cell in row] for row in ROWS]),
+        parsable([[*row[:5], f"{60 * int(row[5][3:5])}.0", *row[6:]] for row in ROWS]).replace("Elapsed", "ElapsedRaw"),
         parsable(named("a|b|COMPLETED")),
         parsable(named("two\nlines\n\n|more")),
         parsable(ROWS[:4]) + parsable(ROWS[2:]),
@@ -146,6 +148,7 @@ def test_without_any_gpu_entry_nodes_count(fit):
         ("JobID|JobName|AllocCPUS|State\n1|a|4|COMPLETED\n", r":1: has no column Elapsed.*TZ=UTC sacct"),
         (parsable(names=None), r":1: has no header.*--fields"),
         (parsable([ROWS[0], ROWS[2][:2], *ROWS[3:]]), r":3: does not fit the 9 columns"),
+        (parsable(named("a\n9|b")), r":2: does not fit"),  # its second line could be a row
         (parsable()[:-30], r":10: does not fit"),
         (parsable().replace(T("15"), "soon"), r":4: 'soon' is not a date"),
         (parsable().replace("00:05:00", "INVALID"), r":4: 'INVALID' is not an elapsed time"),
@@ -203,7 +206,7 @@ def test_jobs_that_end_seconds_apart_share_a_failure_if_both_were_running(fit):
 
 
 @settings(max_examples=300)
-@given(st.lists(st.text('a1 |\n"#,é-[', max_size=8), min_size=len(ROWS), max_size=len(ROWS)))
+@given(st.lists(st.text('ab |\n"#,é-[', max_size=8), min_size=len(ROWS), max_size=len(ROWS)))
 def test_any_job_name_is_recovered(tmp_path_factory, names):
     path = tmp_path_factory.getbasetemp() / "names.txt"
     path.write_text(parsable([[row[0], name, *row[2:]] for row, name in zip(ROWS, names, strict=True)]))

@@ -13,7 +13,7 @@ from sim.study.run import RunResult
 
 
 def against_interval(figure: Figure, curves: IntervalCurves) -> None:
-    axes = figure.subplots()
+    axes, narrow = figure.subplots(), figure.get_figwidth() < 6
     for name, goodputs in curves.goodput.items():
         axes.plot(curves.intervals_s, goodputs, **style.FORMULA_LINES[name])
     if dots := curves.dots:
@@ -34,12 +34,18 @@ def against_interval(figure: Figure, curves: IntervalCurves) -> None:
     shown += [max(goodputs) for goodputs in curves.goodput.values()]  # no curve is wholly out of sight
     top = max(shown)
     margin = max(top - min(shown), 1e-4) / 10
-    style.time_axis(axes.xaxis, curves.intervals_s[0], curves.intervals_s[-1])
+    style.time_axis(axes.xaxis, curves.intervals_s[0], curves.intervals_s[-1], most=5 if narrow else 10)
     axes.set_xlim(curves.intervals_s[0], curves.intervals_s[-1])
     axes.set_ylim(max(-margin / 4, min(shown) - margin), top + margin)
     style.percent_axis(axes.yaxis)
     axes.set(title="Goodput against the checkpoint interval", xlabel="Checkpoint interval")
-    figure.legend(loc="outside lower center", ncols=3)
+    # Fixed margins, as the calculator draws this at each move of a slider, and finding them doubles the time.
+    width, height = figure.get_size_inches()
+    figure.set_layout_engine(None)
+    figure.subplots_adjust(
+        left=0.85 / width, right=1 - 0.2 / width, top=1 - 0.35 / height, bottom=(1.3 if narrow else 1.1) / height
+    )
+    figure.legend(loc="lower center", ncols=2 if narrow else 3)
 
 
 def against_size(figure: Figure, curves: SizeCurves, gpus: int, interval_s: float) -> None:

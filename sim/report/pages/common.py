@@ -33,4 +33,10 @@ def lever_table(levers: list[Lever]) -> Table:
         for lever in levers
     ]
     head = ["Rank", "What to fix first", "Interval", "Points", "GPU-h/day", *(["Money/day"] if priced else [])]
-    return Table(head, rows, [at for at, rank in enumerate(ranks) if rank == 1], labels=2)
+    return Table(
+        head,
+        rows,
+        [at for at, rank in enumerate(ranks) if rank == 1],
+        labels=2,
+        bars=[max(lever.gain, 0) / max(levers[0].gain, 1e-9) for lever in levers],
+    )

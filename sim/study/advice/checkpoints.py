@@ -96,7 +96,7 @@ def advise(setup: Setup, best: Tuned, limits: Bounds, judge: Judge) -> IntervalA
     memory = None
     if (memory_s := best.setup.memory_interval_s) and setup.memory_interval_s:
         memory = MemoryAdvice(memory_s, in_steps(setup, memory_s), best.memory_edge, setup.memory_interval_s)
-    free = not (setup.core.stall_s or setup.core.persist_s)
+    free = setup.free_checkpoints
     return IntervalAdvice(
         best_s=None if free else best.interval.x,
         best_steps=None if free else in_steps(setup, best.interval.x),
