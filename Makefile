@@ -29,7 +29,7 @@ validate: .venv/product ## hold the simulator against theory and published figur
 	@$(BIN)/goodput-sim validate $(ARGS)
 
 test: .venv/tools ## run the tests
-	$(BIN)/pytest -n auto $(ARGS)
+	$(BIN)/pytest -n auto --maxprocesses 8 --dist worksteal $(ARGS)
 
 lint: .venv/tools ## run ruff, strict mypy and import-linter
 	$(BIN)/ruff check .

@@ -44,8 +44,10 @@ KEYS = {
     "sweep 16k_async --vary cluster.gpus=8 --no-report": "points.0.settings "
     + POINT.replace(" ", " points.0.").replace("interval_s", "points.0.interval_s", 1),
     "calc": f"job_mtbf_s interval_s analytic.exact.goodput {LEVERS}",
-    "plan 16k_async --no-report": f"interval.best_s interval.best_steps interval.within_s.1 timeout_s spare_nodes finish_s cost {LEVERS}",
-    "compare 16k_async 16k_blocking --no-report": "scenarios.1.name scenarios.1.interval_s scenarios.1.analytic scenarios.1.simulated scenarios.1.gain_stderr",
+    "plan 16k_async --no-report": f"interval.best_s interval.best_steps interval.within_s.1 "
+    f"timeout_s spare_nodes finish_s cost {LEVERS}",
+    "compare 16k_async 16k_blocking --no-report": "scenarios.1.name scenarios.1.interval_s "
+    "scenarios.1.analytic scenarios.1.simulated scenarios.1.gain_stderr",
     "fit EXAMPLE --no-report": "failures gpu_time_s gpu_mtbf_s gpu_mtbf_interval_s.1 weibull_shape",
 }
 
@@ -81,7 +83,7 @@ def test_the_json_keys(cli, command):
         {"failures": {"gpu_mtbf": "5y"}, "job": {"duration": "54d", "step_time": "6s"}},
         {"failures": {"job_mtbf": "3h"}, "cluster": {"gpus": 8, "gpus_per_node": 8, "repair_time": "2d"}},
         {"failures": {"observed": {"failures": 12, "gpu_time": "44979d"}}},
-        {"failures": {"trace": {"file": __file__, "nodes": 400, "over": "349d", "keep": 0.5}}},
+        {"failures": {"trace": {"file": __file__, "nodes": 400, "over": "349d", "keep": 0.5, "start": "random"}}},
     ],
 )
 def test_format_1_opens_whole(choice):

@@ -59,7 +59,7 @@ def fit(
         report_folder(out, no_report, "fit"),
     )
     if write:
-        write_files(write.parent, {write.name: fleet_scenario.text(result)}, inputs=inputs)
+        write_files(write.parent, {write.name: fleet_scenario.text(result, write.parent)}, inputs=inputs)
     deliver(result, page(result, with_charts=bool(folder)), as_json, folder, [*inputs, *([write] if write else [])])
     if write:
         say("Scenario", f"{write}. Fill in the lines that say so, then use it with run or plan.", "bold")

@@ -6,12 +6,13 @@ from collections.abc import Callable
 from datetime import datetime
 
 from sim.errors import quote
-from sim.fleet.table import Column
+from sim.fleet.table import Column, split_name
 from sim.scenario.units import parse_count, parse_duration, parse_number
 
 BLANK = frozenset(["", "-", "none", "null", "unknown", "n/a", "na", "nan", "nat", "#n/a"])
 _BARE = re.compile(r"[+-]?[\d.,_]+(e[+-]?\d+)?", re.I)
 _DECIMAL_COMMA = re.compile(r"\d,(\d{1,2}|\d{4,})(?![\d,.])|(?<![\d,])(0|\d{4,}),\d|\.\d{3},\d")
+_DECIMAL_POINT = re.compile(r"\.(?!\d{3}(?!\d))|(?<![\d.])(0|\d{4,})\.|,\d{3}\.")
 _GROUPING = re.compile(r"(?<=\d)[ '\u00a0\u202f\u2019](?=\d{3}(?!\d))")
 _DATE = re.compile(r"\d{4}[-/.]\d\d?[-/.]\d|\d\d?[-/.]\d\d?[-/.]\d{2}(\d\d)?(?![\d.a-z])|.*[a-z]{3}[ ,.-].*\d{4}", re.I)
 _NUMERIC_DATE = re.compile(r"(\d{1,4})([-/.])(\d\d?)[-/.]\d")
@@ -29,11 +30,12 @@ def _with_points(column: Column) -> Callable[[str], str]:
             return _GROUPING.sub("", cell).replace(".", "").replace(",", ".")
 
         return swap
-    unsure = column.separator == ";" and not any("." in cell for cell in column.cells)
+    # Semicolons go with decimal commas, so there 1,500 and 1.500 can each be either, unless a clear point tells.
+    unsure = column.header.separator == ";" and not any(map(_DECIMAL_POINT.search, set(column.cells)))
 
     def keep(cell: str) -> str:
-        if unsure and cell.count(",") == 1:
-            raise ValueError(f"the comma in {quote(cell)} may mark decimals or thousands. Write a point, or no comma.")
+        if unsure and cell.count(",") + cell.count(".") == 1:
+            raise ValueError(f"the mark in {quote(cell)} may be for decimals or thousands. Write it like 1.5 or 1500.")
         return _GROUPING.sub("", cell)
 
     return keep
@@ -113,7 +115,15 @@ def _known_zone(name: str | None, offset: int | None) -> int | None:
 
 def times(columns: list[Column], unit_s: float | None) -> list[list[float]]:
     """Columns of timestamps, or of durations from a start. Any date that shows if the day comes first settles it."""
-    if not holds_timestamps(columns[0]):
+    if not holds_timestamps(first := columns[0]):
+        for name in first.header.names:
+            if (
+                name != first.name
+                and re.search(r"date$|^day$", split_name(name)[0])
+                and ":" in "".join(first.cells[:9])
+            ):
+                problem = f"has times of day, and the dates are in {quote(name)}. Join the two in one column."
+                raise first.source.error(problem, first.header.line, first.name)
         return [durations(column, columns[0].unit_s or unit_s) for column in columns]
     dates = (_NUMERIC_DATE.match(cell) for column in columns for cell in column.cells if cell[4:5] != "-")
     orders = (int(date[1]) > 12 for date in dates if date and len(date[1]) < 3 and max(int(date[1]), int(date[3])) > 12)

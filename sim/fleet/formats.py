@@ -22,7 +22,7 @@ def _read_json(source: Source, log: Log) -> tuple[str, Trace | None]:
     items = chain([first], items)
     if isinstance(first[1], dict) and "event_type" in first[1]:
         return "InfiniteHBD JSON", node_events.read_infinitehbd(source, items)
-    sacct.read(source, sacct.json_rows(source, items, log), log)
+    sacct.read(sacct.json_rows(source, items, log), log)
     return "sacct JSON", None
 
 
@@ -43,7 +43,7 @@ def read(source: Source, log: Log) -> tuple[str, Trace | None]:
     jobs, faults = (find_header(source, kind.COLUMNS, options.columns) for kind in (job_table, trace))
     counts_gpus = "gpus" in jobs.roles and layout and "alloctres" not in layout.names
     if layout and (layout.spans or options.fields or _ONLY_SACCT & set(layout.names)) and not counts_gpus:
-        sacct.read(source, sacct.text_rows(source, layout, log), log)
+        sacct.read(sacct.text_rows(source, layout, log), log)
         return "sacct", None
 
     if max(len(jobs.roles), len(faults.roles)) == 0:
@@ -58,10 +58,11 @@ def read(source: Source, log: Log) -> tuple[str, Trace | None]:
     for role, name in options.columns.items():
         if role not in header.roles:
             raise source.error(f"has no column {quote(name)} for {role}. Check --column.", header.line)
+    used = ", ".join(header.names[index] for index in sorted(header.roles.values()))
     if is_trace:
-        return "trace table", trace.read_csv(source, header, options.unit_s)
+        return f"trace table with {used}", trace.read_csv(source, header, options.unit_s)
     job_table.read(source, header, log)
-    return "job table", None
+    return f"job table with {used}", None
 
 
 def read_trace(path: str) -> Trace:

@@ -6,7 +6,7 @@ from sim.errors import quote
 from sim.fleet import cells
 from sim.fleet.jobs import FAULT_STATES, Log, state_name
 from sim.fleet.source import Source
-from sim.fleet.table import Aliases, Column, Header, read_columns
+from sim.fleet.table import Aliases, Column, Header, read_columns, split_name
 
 
 def _words(text: str) -> list[str]:
@@ -60,6 +60,14 @@ def _check_roles(source: Source, header: Header, log: Log) -> None:
     for role in (role for role, there in needs.items() if not there):
         found = quote(", ".join(header.names))
         raise source.error(f"has no column for {role} among {found}. Name it with --column {role}=NAME.", header.line)
+    parts = [name for name in header.names if split_name(name)[0] in ("days", "hours", "minutes", "seconds")]
+    if (
+        len(parts) > 1
+        and header.names[header.roles.get("duration", 0)] in parts
+        and "duration" not in log.options.columns
+    ):
+        problem = f"has both {parts[0]} and {parts[1]}. Add them up, or choose with --column duration=NAME."
+        raise source.error(problem, header.line)
     if "gpus" not in roles and not log.options.gpus_per_node:
         raise source.error("counts nodes and not GPUs. Say how many a node has with --gpus-per-node.", header.line)
 
@@ -77,6 +85,7 @@ def read(source: Source, header: Header, log: Log) -> None:
     rows = zip(
         sizes, states, times.get("start", blank), times.get("end", blank), lengths, names, nodelists, strict=True
     )
+    versions: dict[tuple[str, float], list[object]] = {}
     for at, (size, state, start, end, length, name, nodelist) in enumerate(rows):
         length = end - start if math.isnan(length) else length
         if length < 0:
@@ -86,4 +95,8 @@ def read(source: Source, header: Header, log: Log) -> None:
         elif math.isnan(length):
             log.left_out["without a duration"] += 1
         else:
+            if name:  # an id in a table may be only a name, so rows of one file that differ are different attempts
+                seen, version = versions.setdefault((name, start), []), (size, length, state)
+                seen += [] if version in seen[:100] else [version]
+                name += f"/{size}/{seen.index(version) if version in seen[:100] else len(seen)}"
             log.add(name, state, start, end, length, size * per_size, nodelist)

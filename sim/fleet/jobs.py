@@ -47,10 +47,13 @@ class Log:
         self.suspects: set[str] = set()  # the states that might count as failures, whose nodes are kept
         self.nodelists: dict[int, str] = {}
         self.left_out = Counter[str]()
-        self.from_slurm = False
+        self.from_slurm = self.has_gpu_entries = False
 
     def add(self, name: str, state: str, start: float, end: float, elapsed: float, gpus: float, nodelist: str) -> None:
-        """`name` is empty, and `start` and `end` are NaN, if they are not recorded."""
+        """`name` is empty, and `start` and `end` are NaN, if they are not recorded.
+
+        A negative `gpus` counts the nodes of a Slurm job that has no GPU entry.
+        """
         if state not in self.states:
             self.states[state] = len(self.states)
             if matches(state, (*FAULT_STATES, "FAILED", *(self.options.failure_states or ()))):
@@ -64,15 +67,9 @@ class Log:
         self.elapsed.append(elapsed)
         self.gpus.append(gpus)
 
-    def truncate(self, count: int) -> None:
-        """Forget all but the first `count` attempts."""
-        for column in (self.ids, self.state_codes, self.starts, self.ends, self.elapsed, self.gpus):
-            del column[count:]
-        self.nodelists = {row: nodelist for row, nodelist in self.nodelists.items() if row < count}
-
 
 class Attempts:
-    """Each attempt once."""
+    """Each attempt once. Jobs with no GPU entry are left out, unless no job has one: then nodes count."""
 
     def __init__(self, log: Log) -> None:
         self.log = log
@@ -85,9 +82,13 @@ class Attempts:
         again = same_id & (starts[order][1:] == starts[order][:-1])
         self.repeated, self.requeued = int(again.sum()), bool((same_id & ~again).any())
         self.rows = np.sort(np.delete(order, np.flatnonzero(again) + 1))
+        gpus, per_node = np.asarray(log.gpus), 0 if log.has_gpu_entries else log.options.gpus_per_node or 0
+        gpus = np.where(gpus < 0, -gpus * per_node, gpus)
+        self.without_gpus = int((gpus[self.rows] == 0).sum())
+        self.rows = self.rows[gpus[self.rows] > 0]
         self.start_s, self.elapsed_s, self.codes = starts[self.rows], elapsed[self.rows], codes[self.rows]
         self.end_s: Floats = np.where(np.isnan(ends), starts + elapsed, ends)[self.rows]
-        self.gpus: Floats = np.asarray(log.gpus)[self.rows]
+        self.gpus: Floats = gpus[self.rows]
 
     def in_states(self, wanted: Collection[str]) -> NDArray[np.bool_]:
         return np.isin(self.codes, [code for state, code in self.log.states.items() if matches(state, wanted)])

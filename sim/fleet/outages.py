@@ -29,6 +29,10 @@ class Repairs:
     down_p99: int  # nodes down at once, for all but 1% of the time
     down_p99_if_independent: int
 
+    @property
+    def bursty(self) -> bool:
+        return self.down_p99 > 1.2 * self.down_p99_if_independent + 1
+
 
 @dataclass(frozen=True)
 class TraceFacts:

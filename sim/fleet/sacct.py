@@ -157,24 +157,13 @@ def json_rows(source: Source, jobs: Iterable[tuple[int, Any]], log: Log) -> Iter
         yield row
 
 
-def read(source: Source, rows: Iterable[Row], log: Log) -> None:
-    """Rows without a GPU entry are left out, unless no row has one: then each node has `--gpus-per-node`."""
+def read(rows: Iterable[Row], log: Log) -> None:
     log.from_slurm = True
-    first, without, seen = len(log.ids), 0, False
-    per_node = log.options.gpus_per_node or 0
     for name, state, start, end, elapsed, gpus, nodes, nodelist in rows:
-        if gpus and not seen:
-            seen = True
-            without += len(log.ids) - first
-            log.truncate(first)
+        log.has_gpu_entries = log.has_gpu_entries or gpus > 0
         if math.isnan(elapsed):
             log.left_out["still running, with no Elapsed"] += 1
-        elif size := gpus if seen else nodes * per_node:
-            log.add(name, state, start, end, elapsed, size, nodelist)
+        elif gpus or (nodes and not log.has_gpu_entries):
+            log.add(name, state, start, end, elapsed, gpus or -nodes, nodelist)
         else:
-            without += 1
-    if without and not seen and not per_node:
-        raise source.error(
-            "no job has a GPU entry in AllocTRES. If the nodes have GPUs, say how many with --gpus-per-node."
-        )
-    log.left_out["without GPUs"] += without
+            log.left_out["without GPUs"] += 1

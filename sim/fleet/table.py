@@ -74,7 +74,7 @@ class Column:
     name: str
     cells: list[str]
     lines: Sequence[int]
-    separator: str
+    header: Header
 
     @property
     def unit_s(self) -> float | None:
@@ -113,6 +113,8 @@ def read_columns(source: Source, header: Header, optional: Sequence[str] = ()) -
             comment = bool(row) and row[0].startswith("#") and len(row) != len(names)
             if not any(row) or comment or [row[0].lstrip("\ufeff"), *row[1:]] == names:
                 continue
+            if next(filter(None, row)).lower().rstrip(":") in ("total", "totals", "grand total", "sum"):
+                raise source.error("is a row of totals, which would count everything twice. Remove it.", first)
             if line > first and any(cell.count(header.separator) >= len(names) - 1 for cell in row if "\n" in cell):
                 raise source.error("has a quote that swallows the next rows. Close or remove it.", first)
             if any(row[len(names) :]) or len(row) < shortest:
@@ -126,4 +128,4 @@ def read_columns(source: Source, header: Header, optional: Sequence[str] = ()) -
                 column.append(shared.setdefault(cell, cell) if len(shared) < 100_000 else cell)
     except csv.Error as error:
         raise source.error(f"is not valid CSV ({error}). Check its quotes.", line + 1) from None
-    return {role: Column(source, names[at], cells[at], lines, header.separator) for role, at in header.roles.items()}
+    return {role: Column(source, names[at], cells[at], lines, header) for role, at in header.roles.items()}

@@ -84,6 +84,10 @@ def in_order(faults: Sequence[Fault], dated: bool, left_out: Counter[str] | None
     for fault in faults:
         if math.isnan(fault.time_s) or not fault.node:
             raise InputError("a fault needs a time and a node. Fill both in.", fault.source, fault.line)
+        if re.search(r"\[\d[\d,-]*\]|,", fault.node):
+            raise InputError(
+                f"{quote(fault.node)} lists several nodes. Give each a row.", fault.source, fault.line, "node"
+            )
         if fault.repaired_s < fault.time_s:
             problem = "is before the fault. Give the time at which the repair ended, not its length."
             raise InputError(problem, fault.source, fault.line, "repaired")

@@ -1,9 +1,11 @@
 """A commented scenario from a fit."""
 
 import json
+import os
 from collections.abc import Iterator
+from pathlib import Path
 
-from sim.report.words import short
+from sim.report.words import printable, short
 from sim.scenario.checks import MAX_CLASSES
 from sim.scenario.units import HOUR, show_duration
 from sim.study.fit import FitResult
@@ -52,7 +54,7 @@ def _cluster(result: FitResult) -> Iterator[str]:
         yield _noted(f"# spare_nodes: {repairs.down_p99}", "FILL IN, or let plan size the pool")
 
 
-def _failures(result: FitResult) -> Iterator[str]:
+def _failures(result: FitResult, folder: Path) -> Iterator[str]:
     low_s, high_s = result.gpu_mtbf_interval_s
     if result.failures:
         interval = f"95%: {show_duration(low_s)} to {show_duration(high_s)}"
@@ -63,18 +65,23 @@ def _failures(result: FitResult) -> Iterator[str]:
     if not result.trace:
         return
     if result.weibull_shape and result.weibull_shape_interval and result.weibull_shape_interval[1] < 1:
-        yield _noted(f"# weibull_shape: {max(result.weibull_shape, 0.1):.2f}", "measured; bursts matter for spares")
+        yield _noted(f"# weibull_shape: {max(result.weibull_shape, 0.1):.2f}", "measured")
+    if result.trace.repairs and result.trace.repairs.bursty:
+        file = json.dumps(printable(os.path.relpath(next(iter(result.files)), folder)), ensure_ascii=False)
+        yield "  # Faults came in bursts, so this rate undersizes spares. To size them, put this in place of observed:"
+        yield f"  # trace: {{file: {file}, nodes: {result.trace.nodes}}}"
     if result.trace.classes:
         yield _noted("classes:", "measured counts. FILL IN: each may have its own detection and needs")
         for name, count in _classes(result.trace.classes).items():
             yield f"    {json.dumps(name, ensure_ascii=False)}: {{weight: {count}}}"
 
 
-def text(result: FitResult) -> str:
+def text(result: FitResult, folder: Path) -> str:
+    """The scenario, for a file in `folder`."""
     lines = [
         "# The failure rate is measured. Each line marked FILL IN is a placeholder, to replace with your own value.",
         "format: 1",
         "description: " + json.dumps(short("Fitted to " + ", ".join(result.files), 200), ensure_ascii=False),
-        *("cluster:", *_cluster(result), "failures:", *_failures(result), _TO_FILL_IN),
+        *("cluster:", *_cluster(result), "failures:", *_failures(result, folder), _TO_FILL_IN),
     ]
     return "\n".join(lines)

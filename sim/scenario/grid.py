@@ -10,7 +10,7 @@ import numpy as np
 from pydantic import TypeAdapter, ValidationError
 
 from sim.errors import InputError, quote
-from sim.scenario.loading import keys, load_layers, override, section_of, unknown_key
+from sim.scenario.loading import keys, load_layers, override, rivals, section_of, unknown_key
 from sim.scenario.schema import Scenario
 from sim.scenario.units import magnitude, write_duration
 
@@ -90,6 +90,8 @@ def varied(scenario: Scenario, settings: Mapping[str, Any], source: str | None =
         held["failures.gpu_mtbf"] = write_duration(mtbf_s * scenario.cluster.gpus)
     if scenario.failures.trace and not scenario.failures.trace.nodes:
         held["failures.trace.nodes"] = scenario.nodes
+    if scenario.failures.trace and "cluster.gpus" in settings:  # as at every other size, or one would stand out
+        held["failures.trace.start"] = "random"
     return load_layers(scenario, [override(key, value, source) for key, value in [*held.items(), *settings.items()]])
 
 
@@ -97,6 +99,8 @@ def points(axes: Mapping[str, list[Any]]) -> list[dict[str, Any]]:
     """Every combination, with the last key changing fastest."""
     if not axes:
         raise InputError("a sweep needs something to vary. Add one like --vary checkpoint.stall=1s..2m/9log.")
+    if pair := rivals(axes):
+        raise InputError(f"would replace {pair[0]} at every point. Vary one of the two.", "--vary", key=pair[1])
     if (count := math.prod(map(len, axes.values()))) > MAX_POINTS:
         raise InputError(f"the grid has {count:,} points, and the most is {MAX_POINTS:,}. Use fewer values.", "--vary")
     return [dict(zip(axes, combination, strict=True)) for combination in product(*axes.values())]

@@ -2,8 +2,9 @@
 
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from itertools import combinations
 from pathlib import Path
 from typing import Any, get_args
 
@@ -132,6 +133,23 @@ def _merge(base: dict[str, Any], new: Mapping[str, Any], layer: Layer, path: Key
         else:
             merged[key] = value
     return merged
+
+
+def rivals(dotted: Iterable[str]) -> tuple[str, str] | None:
+    """Two of these keys, if any, of which the later would replace the earlier."""
+    for a, b in combinations(dotted, 2):
+        for path, choices in _CHOICES.items():
+            parts = [key.split(".") for key in (a, b)]
+            chosen = {
+                choice
+                for choice in choices
+                for key in parts
+                for name in choice
+                if key[: len(path) + 1] == [*path, name]
+            }
+            if len(chosen) > 1:
+                return a, b
+    return None
 
 
 def section_of(annotation: Any) -> type[BaseModel] | None:

@@ -22,6 +22,7 @@ from sim.scenario.values import (
     Shape,
     Size,
     Span,
+    Start,
     Steps,
     Text,
     Weight,
@@ -108,6 +109,8 @@ class TraceFile(Section):
     """Nodes in the traced fleet, with those that never failed. Default: the job's."""
     over: Span | None = None
     """How long the fleet was watched. Default: up to the trace's last event."""
+    start: Start = "recorded"
+    """Where in the trace a run starts: `recorded`, or `random`. A job of another size always starts at random."""
     keep: Chance = 1.0
     """The share of its faults to keep, picked at random in each run."""
 

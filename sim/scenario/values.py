@@ -12,6 +12,7 @@ from sim.errors import quote, suggest
 from sim.scenario.units import parse_count, parse_duration, parse_number, parse_probability, write_duration
 
 RULES = ("optimal", "young", "daly")
+STARTS = ("recorded", "random")
 NEEDS = ("in_process", "replace_node", "full_restart")  # the rungs of the ladder, lightest first
 
 
@@ -76,10 +77,13 @@ def _write_interval(value: float | Steps | str) -> str:
     return value if isinstance(value, str) else write_duration(value)
 
 
-def _parse_need(value: Any) -> str:
-    if str(value).lower() not in NEEDS:
-        raise ValueError(f"{quote(value)} is not a cure. {suggest(str(value), NEEDS)}")
-    return str(value).lower()
+def _one_of(words: tuple[str, ...]) -> GetPydanticSchema:
+    def parse(value: Any) -> str:
+        if str(value).lower() not in words:
+            raise ValueError(f"{quote(value)} is not a choice here. {suggest(str(value), words)}")
+        return str(value).lower()
+
+    return read_as(parse)
 
 
 def _parse_price(value: Any) -> float:
@@ -106,4 +110,5 @@ Period = Annotated[float | Steps, read_as(_parse_period, _write_interval), _TIME
 Probability = Annotated[float, read_as(parse_probability), _NUMBER]
 Weight = Annotated[float, read_as(parse_number), _NUMBER]
 Shape = Annotated[float, read_as(within(parse_number, 0.1, 20)), _NUMBER]
-Need = Annotated[str, read_as(_parse_need), WithJsonSchema({"enum": list(NEEDS)})]
+Need = Annotated[str, _one_of(NEEDS), WithJsonSchema({"enum": list(NEEDS)})]
+Start = Annotated[str, _one_of(STARTS), WithJsonSchema({"enum": list(STARTS)})]

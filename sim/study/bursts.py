@@ -6,7 +6,7 @@ from sim.engine import ledger
 from sim.study import statistics
 from sim.study.montecarlo import Request, Runs, simulate
 from sim.study.runner import Runner
-from sim.study.setup import MAX_SPARES, Setup
+from sim.study.setup import Setup
 
 LEAST_RUNS = 50  # a literal replay needs only one, but its random twin does not
 
@@ -38,15 +38,10 @@ def twin(setup: Setup, runs: Runs) -> Setup:
     return replace(setup, classes=classes, core=core, draws_faults=True)
 
 
-def with_endless_pool(setup: Setup) -> Setup:
-    cluster = setup.scenario.cluster.model_copy(update={"spare_nodes": MAX_SPARES})
-    return replace(setup, scenario=setup.scenario.model_copy(update={"cluster": cluster}))
-
-
 def _side(setup: Setup, interval_s: float, runs: Runs, runner: Runner) -> Side:
     needed = None
     if setup.mean_repair_s:
-        [pooled] = simulate([Request(with_endless_pool(setup), interval_s, range(min(len(runs), 200)))], runner)
+        [pooled] = simulate([Request(setup.with_endless_pool(), interval_s, range(min(len(runs), 200)))], runner)
         needed = float(pooled["most_in_repair"].mean())
     waiting = float(runs["waiting"].sum() / runs["wall"].sum())
     return Side(statistics.goodput(runs), statistics.stderr(runs), float(runs["interruptions"].mean()), waiting, needed)

@@ -60,7 +60,9 @@ def calc(
     try:
         scenario = build([override(key, value, flag) for flag, (key, value) in flags.items()], "calc")
     except InputError as error:
-        raise InputError(error.problem, error.source) from None  # the user gave a flag, and knows no key
+        raise InputError(
+            error.problem.replace("interval: ", "--interval "), error.source
+        ) from None  # the user gave a flag, and knows no key
     setup, judge = prepare(scenario), Judge(Runner("simpy", 1), simulates=False)
     interval_s = resolve(setup, judge.runner).x
     return CalcResult(

@@ -151,7 +151,7 @@ def _in_repair(result: RunResult) -> dict[str, PoolCurves]:
     if not result.bursts or result.bursts.replay.spares_needed is None:
         return {}
     sides = {"Replay": result.setup, "Exponential": bursts.twin(result.setup, result.runs)}
-    return {name: _pool_curves(result, bursts.with_endless_pool(setup), 1) for name, setup in sides.items()}
+    return {name: _pool_curves(result, setup.with_endless_pool(), 1) for name, setup in sides.items()}
 
 
 def exhibits(result: RunResult, runner: Runner) -> Exhibits:

@@ -1,6 +1,7 @@
 """The checkpoint interval that a scenario asks for, in seconds."""
 
 import math
+from dataclasses import replace
 
 from sim.study import statistics
 from sim.study.montecarlo import Request, simulate, step_rate
@@ -15,8 +16,10 @@ SEARCH_RUNS_FROM = 2**40  # a search has runs of its own, so that its luck does 
 
 def search_sample(setup: Setup) -> tuple[Setup, range]:
     """The runs that a search tries each candidate on: of a fixed duration, and long enough to show the long run."""
+    if setup.replay and setup.replay.span_s:  # or the search would tune to one history
+        setup = replace(setup, replay=replace(setup.replay, rotates=True))
     rate = step_rate(setup)
-    duration_s = min(setup.length_s if setup.is_literal else max(setup.length_s, 100 / rate), SEARCH_STEPS / rate)
+    duration_s = min(max(setup.length_s, 100 / rate), SEARCH_STEPS / rate)
     runs = min(math.ceil(SEARCH_STEPS / (rate * duration_s)), 200)
     return setup.lasting(duration_s), range(SEARCH_RUNS_FROM, SEARCH_RUNS_FROM + runs)
 

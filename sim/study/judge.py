@@ -49,7 +49,9 @@ class Judge:
 
     def storage(self, setup: Setup) -> Peak:
         """The best storage interval. Where checkpoints are free there is none, and the scenario's own stays."""
-        return interval.best(setup, self.runner) or interval.resolve(setup, self.runner)
+        best = interval.best(setup, self.runner) or interval.resolve(setup, self.runner)
+        step_s = setup.scenario.job.step_time or 0.0
+        return best if best.x >= step_s else Peak(setup.snap(step_s), "low")
 
     def tune(self, setup: Setup) -> Tuned:
         """The two intervals hardly interact, so one pass over each, and one more over storage, is enough."""
@@ -84,5 +86,7 @@ def for_a_fixed_time(setup: Setup, judge: Judge) -> Setup:
     if math.isinf(setup.work_s):
         return setup
     trial = setup.lasting(setup.work_s)
+    if setup.scenario.cluster.spare_nodes is not None:  # a starved pool would stretch the time that pools are sized for
+        trial = trial.with_endless_pool()
     goodput = max(judge.estimate(trial, judge.storage(trial).x).goodput, LEAST_GOODPUT)
     return prepare(varied(setup.scenario, {"job.duration": write_duration(float(f"{setup.work_s / goodput:.3g}"))}))

@@ -24,6 +24,7 @@ _RECOVERY = (
     *("attribution.time", "restart.reschedule", "restart.init", "restart.load", "checkpoint.memory.load"),
     *("recovery.in_process.time", "recovery.replace_node.time"),
 )
+_NO_LEVERS = ("checkpoint.interval", "cluster.gpus", "job.work", "job.duration", "simulation")
 _STALLS = ("checkpoint.stall", "checkpoint.memory.stall")
 
 
@@ -49,16 +50,18 @@ class Lever:
     pair: tuple[Estimate, Estimate] = field(metadata=INTERNAL, repr=False, compare=False)  # with it, and without
 
 
+def _value(section: Any, key: str) -> Any:
+    for name in key.split("."):
+        section = getattr(section, name, None)
+    return section
+
+
 def _divided_time(seconds: float, by: int) -> str:
     return write_duration(max(seconds / by, SHORTEST_S))
 
 
 def _divided(s: Scenario, keys: tuple[str, ...], by: int) -> Overrides:
-    values: dict[str, Any] = dict.fromkeys(keys, s)
-    for key in keys:
-        for name in key.split("."):
-            values[key] = getattr(values[key], name, None)
-    return {key: _divided_time(value, by) for key, value in values.items() if value}
+    return {key: _divided_time(value, by) for key in keys if (value := _value(s, key))}
 
 
 def _detection(s: Scenario, by: int) -> Overrides:
@@ -112,7 +115,13 @@ def custom(scenario: Scenario, levers: Mapping[str, Mapping[str, Any]]) -> list[
             )
         if name in taken:
             raise InputError("is the name of a built-in lever. Choose another.", "--lever", key=name)
-        prepare(varied(scenario, overrides, f"--lever {name}"))
+        changed = varied(scenario, overrides, f"--lever {name}")
+        for key in (key for key in _NO_LEVERS if _value(changed, key) != _value(scenario, key)):
+            problem = (
+                "is set by the plan itself, or makes it another job. Leave it out, and use compare or sweep for it."
+            )
+            raise InputError(problem, f"--lever {name}", key=key)
+        prepare(changed)
     return [Change(name, name, dict(overrides)) for name, overrides in levers.items()]
 
 
@@ -123,8 +132,6 @@ def young_at_its_best(core: Core, otherwise_s: float) -> float:
 def _weigh(change: Change, setup: Setup, base: Tuned, judge: Judge) -> Lever:
     s = setup.scenario
     changed, without = prepare(varied(s, change.overrides)), base.estimate
-    if changed.scenario.job.work:
-        changed = changed.lasting(setup.length_s)
     if changed.no_exact and not judge.simulates:
         judge = replace(judge, simulates=True)
         without = judge.estimate(base.setup, base.interval.x)

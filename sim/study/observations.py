@@ -71,10 +71,12 @@ def _job_warnings(log: Log, jobs: Attempts, failed: Flags, by_states: dict[str, 
 
 def from_jobs(log: Log, sources: str) -> Observations:
     jobs = Attempts(log)
-    left_out = +(log.left_out + Counter({"given twice": jobs.repeated}))
+    left_out = +(log.left_out + Counter({"given twice": jobs.repeated, "without GPUs": jobs.without_gpus}))
+    if jobs.without_gpus and not log.has_gpu_entries:
+        raise InputError("no job has a GPU entry in AllocTRES. If the nodes have GPUs, give --gpus-per-node.", sources)
     lengths = jobs.gpus * jobs.elapsed_s
     if not (gpu_time_s := float(lengths.sum())):
-        reasons = ", ".join(f"{count:,} {reason}" for reason, count in left_out.items()) or "there are no rows"
+        reasons = ", ".join(f"{count:,} {reason}" for reason, count in left_out.items()) or "no row has a length"
         raise InputError(f"has no GPU time ({reasons}). Check the period and the columns.", sources)
 
     default = [state for state in FAULT_STATES if state in log.states] or [FAULT_STATES[0]]

@@ -8,6 +8,7 @@ from typing import Any, Literal
 import numpy as np
 
 from sim.errors import InputError, read
+from sim.scenario.grid import varied
 from sim.scenario.schema import Scenario
 from sim.scenario.units import parse_duration, parse_probability, show_duration
 from sim.scenario.values import positive
@@ -53,21 +54,35 @@ class PlanResult(Record):
     forecast: Forecast | None = field(metadata=INTERNAL, repr=False, compare=False)
 
 
+def _shortest_safe_s(setup: Setup) -> float:
+    """A healthy rank can wait this long for another, whatever the pauses given."""
+    return setup.core.stall_s + (setup.scenario.job.step_time or 0.0)
+
+
 def _settings(setup: Setup, advice: IntervalAdvice, timing: TimeoutAdvice | None) -> dict[str, str] | None:
     interval_s, timeout_s = advice.best_s or advice.today_s, setup.scenario.detection.timeout
     if timing and not timing.edge:
-        timeout_s, (low, high) = timing.best.timeout_s, advice.within_s
+        timeout_s, (low, high) = max(timing.best.timeout_s, _shortest_safe_s(setup)), advice.within_s
         if not (low or 0) <= timing.best.interval_s <= (high or math.inf):  # today's false alarms had skewed it
             interval_s = timing.best.interval_s
     steps = checkpoints.in_steps(setup, interval_s)
     return frameworks.settings(steps, timeout_s) if steps and advice.edge != "high" else None
 
 
-def _warnings(setup: Setup, timing: TimeoutAdvice | None, outlook: Forecast | None) -> list[str]:
+def _warnings(
+    setup: Setup, timing: TimeoutAdvice | None, pool: SparesAdvice | None, outlook: Forecast | None
+) -> list[str]:
     warnings = [warning for warning in setup.warnings if not warning.startswith("cluster.repair_time")]  # used here
-    if timing and timing.best.timeout_s < setup.core.stall_s:
-        stall = show_duration(setup.core.stall_s)
-        warnings.append(f"detection.timeout: the best is under the stall of {stall}. Raise it if ranks wait that out.")
+    if timing and timing.best.timeout_s < _shortest_safe_s(setup):
+        safe = show_duration(_shortest_safe_s(setup))
+        warnings.append(f"detection.timeout: the best is under a step and a stall. Use {safe} or more.")
+    if pool and pool.today and (gain := pool.best.goodput - pool.today.goodput) > 0.01:
+        warnings.append(
+            f"cluster.spare_nodes: too few spares cost {100 * gain:.1f} points today, and skew the other advice. "
+            "Mend the pool first, and plan again."
+        )
+    if setup.no_exact and setup.scenario.simulation.runs == 1 and not setup.scenario.simulation.precision:
+        warnings.append("simulation.runs: one run cannot tell a gain from noise, so every lever is tied. Add runs.")
     if outlook and (count := int(np.isinf(outlook.times_s).sum())):
         warnings.append(statistics.unfinished_warning(setup, count, len(outlook.times_s)))
     return warnings
@@ -90,7 +105,9 @@ def plan(
     `levers` maps names to sets of overrides. `deadline` is a time from the start, like "60d". `max_stall` and
     `max_lost_work` are the shares of time behind the two one-sided bounds. The other arguments are those of `run`.
     """
-    written, own = prepare(scenario), custom(scenario, levers or {})
+    # Advice from one stretch of one history would be tuned to its luck, so a trace is entered at random times.
+    general = varied(scenario, {"failures.trace.start": "random"}) if scenario.failures.trace else scenario
+    written, own = prepare(general), custom(general, levers or {})
     share = positive(parse_probability)
     limits = checkpoints.bounds(
         written, read(share, max_stall, "--max-stall"), read(share, max_lost_work, "--max-lost-work")
@@ -139,7 +156,7 @@ def plan(
         deadline_s=deadline_s,
         deadline_chance=float(np.mean(outlook.times_s <= deadline_s)) if outlook and deadline_s is not None else None,
         settings=_settings(setup, advice, timing),
-        warnings=_warnings(written, timing, outlook),
+        warnings=_warnings(written, timing, pool, outlook) + written.too_short(advice.best_s or 0),
         curves=curves,
         forecast=outlook,
     )

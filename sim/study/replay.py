@@ -39,6 +39,7 @@ class Replay:
     fleet: int  # nodes
     nodes: int  # of the job
     keep: float
+    rotates: bool  # each run starts at a random time in it, and wraps around
     new_classes: list[str]  # those that the scenario does not define
     repairs_s: Floats
 
@@ -53,7 +54,7 @@ class Replay:
     @property
     def varies(self) -> bool:
         """Whether each run has faults of its own."""
-        return self.scaled or self.keep < 1
+        return self.rotates or self.keep < 1
 
     def faults_of(self, seed: int, run: int, duration_s: float) -> Faults:
         """Scaled: copies of the fleet side by side, each rotated in time, and a random part of the last one's nodes."""
@@ -63,7 +64,7 @@ class Replay:
         seen, index = np.unique(whole.node, return_inverse=True)
         shuffled = rng.choice(self.fleet, len(seen), replace=False)[index]
         shifts = rng.random((self.copies, 1)) * self.span_s
-        times = (whole.time_s + shifts) % self.span_s if self.scaled else whole.time_s[None]
+        times = (whole.time_s + shifts) % self.span_s if self.rotates else whole.time_s[None]
         nodes = whole.node + np.arange(self.copies)[:, None] * self.fleet
         if self.nodes % self.fleet:
             nodes[-1] = (self.copies - 1) * self.fleet + shuffled
@@ -96,12 +97,15 @@ def _columns(
 def load_replay(s: Scenario, given: TraceFile) -> Replay:
     status, fleet = os.stat(given.file), given.nodes or s.nodes
     faults, new, span_s = _columns(given.file, (status.st_mtime_ns, status.st_size), fleet, tuple(s.classes))
+    rotates = fleet != s.nodes or given.start == "random"
     replay = Replay(
-        faults, given.over or span_s, fleet, s.nodes, given.keep, new, faults.repair_s[faults.repair_s >= 0]
+        faults, given.over or span_s, fleet, s.nodes, given.keep, rotates, new, faults.repair_s[faults.repair_s >= 0]
     )
     last_s = float(faults.time_s.max(initial=0))
-    if replay.span_s < last_s or (replay.scaled and not replay.span_s):
-        problem = f"must say how long the fleet was watched, which is {show_duration(last_s)} or more. Write that."
+    if replay.span_s < last_s or (rotates and not replay.span_s):
+        problem = (
+            f"must say how long the fleet was watched. Write a time past its last fault, at {show_duration(last_s)}."
+        )
         raise InputError(problem, s.name, key="failures.trace.over")
     if replay.copies * len(faults.time_s) > MAX_ROWS:
         problem = f"would take {replay.copies:,} copies of the trace for this job. Use its rate instead: fit --write."

@@ -56,7 +56,7 @@ def _warnings(setup: Setup, simulated: Simulated, edge: Edge) -> list[str]:
         warnings.append(statistics.unfinished_warning(setup, simulated.unfinished, simulated.runs))
     if (faults := round(simulated.faults * simulated.runs)) < LEAST_FAULTS and not setup.is_literal:
         warnings.append(
-            f"simulation.runs: all runs together met {faults} faults, too few to trust the 95% interval. Add runs."
+            f"simulation.runs: all runs together met too few faults ({faults}) to trust the 95% interval. Add runs."
         )
     return warnings
 
@@ -84,7 +84,7 @@ def evaluate(setup: Setup, runner: Runner) -> RunResult:
         verdict=verdict,
         tolerance=tolerance,
         bridge=analytic.bridge(setup.core, interval_s) if answers.exact else None,
-        warnings=_warnings(setup, simulated, chosen.edge),
+        warnings=_warnings(setup, simulated, chosen.edge) + setup.too_short(interval_s),
         setup=setup,
         runs=runs,
     )

@@ -45,7 +45,7 @@ class Setup:
     @property
     def is_literal(self) -> bool:
         """Whether the faults come at their recorded times."""
-        return bool(self.replayed and not self.replayed.scaled)
+        return bool(self.replayed and not self.replayed.rotates)
 
     @property
     def free_checkpoints(self) -> bool:
@@ -66,6 +66,18 @@ class Setup:
     def lasting(self, duration_s: float) -> "Setup":
         """The same job for a fixed time. Studies use it to try settings at which the work might never finish."""
         return replace(self, duration_s=duration_s, work_s=math.inf)
+
+    def with_endless_pool(self) -> "Setup":
+        """A pool that never runs out, but whose nodes in repair are still counted."""
+        cluster = self.scenario.cluster.model_copy(update={"spare_nodes": MAX_SPARES})
+        return replace(self, scenario=self.scenario.model_copy(update={"cluster": cluster}))
+
+    def too_short(self, interval_s: float) -> list[str]:
+        """A warning, if the job ends before its first checkpoint."""
+        ends = f"the job ends before its first checkpoint, at {show_duration(interval_s)}"
+        return [f"checkpoint.interval: {ends}, so figures for the long run do not apply."] * (
+            interval_s > self.length_s
+        )
 
     def snap(self, interval_s: float) -> float:
         """Rule 13: with a memory tier, the storage interval is the nearest multiple of the memory one."""
@@ -88,7 +100,7 @@ class Setup:
             weibull_shape=s.failures.weibull_shape or 1.0,
             replays=self.replayed is not None,
             period_s=self.replay.span_s
-            if self.replay and self.replay.scaled and self.duration_s > self.replay.span_s
+            if self.replay and self.replay.rotates and self.duration_s > self.replay.span_s
             else 0.0,
             false_alarm_every_s=1 / rate if rate else math.inf,
             attribution_s=s.attribution.time,
@@ -178,9 +190,11 @@ def prepare(s: Scenario) -> Setup:
         classes |= dict.fromkeys(replay.new_classes, s.completed(FaultClass(weight=0)))
         default_s = replay.span_s or s.job.duration or s.job.work or DEFAULT_DURATION_S
         mtbf_s = default_s / max(len(replay.faults.time_s), 1) * replay.fleet / replay.nodes / replay.keep
-        if not replay.scaled and (s.job.duration or s.job.work or 0) > 1.5 * default_s:
+        if not replay.rotates and (s.job.duration or s.job.work or 0) > 1.25 * default_s:
             ends = f"it ends at {show_duration(default_s)}, and the job runs far past that with no faults"
             warnings.append(f"failures.trace: {ends}. Shorten the job, or give failures.trace.over.")
+        if not len(replay.faults.time_s):
+            warnings.append("failures.trace: it has no faults, so the MTBF shown is only its length. Check the file.")
         if s.cluster.spare_nodes is not None and not s.cluster.repair_time and not len(replay.repairs_s):
             problem = "needs cluster.repair_time, as the trace has no repairs. Add one, like 2d."
             raise InputError(problem, s.name, key="cluster.spare_nodes")

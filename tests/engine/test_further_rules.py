@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import sim
-from sim.engine import timeline
+from sim.engine import ledger, timeline
 from sim.study.setup import prepare
 from tests.engine.ticks import Ticker
 from tests.helpers import SMALLEST, close, run, scripted, seconds, shared
@@ -85,8 +85,8 @@ def test_the_ladder(faults, overrides, restart_s):
     ],
 )
 def test_memory_checkpoints(faults, overrides, lost_s, restart_s):
-    ledger = seconds(scripted(faults, MEMORY | overrides))
-    assert (ledger["lost_work"], ledger["restart"]) == (lost_s, restart_s)
+    spent = seconds(scripted(faults, MEMORY | overrides))
+    assert (spent["lost_work"], spent["restart"]) == (lost_s, restart_s)
 
 
 def test_a_group_that_stays_bad_holds_no_copy():
@@ -222,7 +222,9 @@ def test_the_share_of_waiting_is_a_poisson_tail(repair):
 )
 def test_limits_in_which_a_feature_is_the_core_model(feature):
     base = {"checkpoint.interval": "8m", "simulation.runs": 4}
-    assert run("16k_async", base | feature).runs.table == pytest.approx(run("16k_async", base).runs.table, rel=1e-9)
+    with_it, without = (run("16k_async", overrides).runs for overrides in (base | feature, base))
+    for column in (*ledger.PARTS, "faults", "interruptions"):
+        assert with_it[column] == pytest.approx(without[column], rel=1e-9)
 
 
 def test_pauses_longer_than_the_timeout_are_false_alarms():

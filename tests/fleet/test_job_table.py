@@ -52,12 +52,22 @@ def test_the_same_jobs_in_many_forms(fit, content, options):
         ("nodes,duration,failed\n8,1h,0\n", "--gpus-per-node"),
         ("gpus,gpus,duration,failed\n8,8,1h,0\n", "two columns"),
         ("gpus,duration,failed\n", "has no GPU time"),
+        ("gpus;duration_h;failed\n8;1.500;0\n", ":2: duration_h: .*decimals or thousands"),
+        ("gpus,days,hours,failed\n8,1,2,0\n", "has both days and hours"),
+        ("job,gpus,duration,failed\na,8,1h,1\nTotal,8,1h,1\n", ":3: is a row of totals"),
+        ("gpus,start_date,start,end,failed\n8,2026-01-01,10:00:00,11:00:00,0\n", ":1: start: has times of day"),
         ("a,b\n1,2\n", "has no header that is known"),
     ],
 )
 def test_refusals(fit, content, message):
     with pytest.raises(sim.InputError, match=message):
         fit(content)
+
+
+def test_attempts_of_one_job_on_one_day_all_count_but_not_twice(fit):
+    table = "id,gpus,start,duration_h,failed\n1,8,2026-01-05,2,1\n1,8,2026-01-05,3,1\n1,8,2026-01-05,10,0\n"
+    for result in (fit(table), fit(table, table), fit(table + table)):
+        assert (result.failures, result.gpu_time_s) == (2, 8 * 15 * 3600)
 
 
 rows = st.lists(

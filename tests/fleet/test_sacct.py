@@ -138,7 +138,8 @@ def test_without_any_gpu_entry_nodes_count(fit):
     with pytest.raises(sim.InputError, match="--gpus-per-node"):
         fit(parsable([ROWS[6]]))
     assert outcome(fit(parsable([ROWS[6]]), gpus_per_node=4)) == (1, 4 * 3000)
-    assert outcome(fit(parsable([ROWS[6], *ROWS]), gpus_per_node=4)) == EXPECTED
+    assert outcome(fit(parsable([ROWS[6]]), parsable(), gpus_per_node=4)) == EXPECTED
+    assert outcome(fit(parsable([ROWS[6]]), parsable())) == EXPECTED
 
 
 @pytest.mark.parametrize(

@@ -48,6 +48,8 @@ def test_the_same_trace_in_many_forms(read, content):
         ("time,node\n5s,\n", r":2: a fault needs a time and a node"),
         ('time,node\n5s,"a\n6s,b\n7s,c\n', r":2: has a quote that swallows"),
         ("time,node,repaired\n9s,0,5s\n", r":2: repaired: is before the fault"),
+        ("date,time,node\n2026-01-01,10:00:00,0\n", r":1: time: has times of day"),
+        ("time,node\n5s,n[1-8]\n", r":2: node: .*several nodes"),
         ("time,place\n5s,0\n", r":1: has no column node"),
         ("time,node\n5s,2\n", r":2: node: '2' is outside a fleet of 2"),
         ("", "is empty"),

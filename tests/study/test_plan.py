@@ -238,6 +238,7 @@ def test_the_command(cli, arguments, expected):
         ("--max-stall=5", "--max-stall: '5' is not between 0 and 1"),
         ("--lever=quick={restart.init: 30}", "--lever quick: restart.init: '30' has no unit"),
         ("--lever=restart.init=30s", "needs overrides"),
+        ("--lever=big={cluster.gpus: 8192}", "--lever big: cluster.gpus: is set by the plan itself, or"),
         ("--lever=stall/2={restart.init: 30s}", "built-in"),
     ],
 )
@@ -253,4 +254,24 @@ def test_compare(cli):
     assert (again["name"], again["gain"], again["gain_stderr"]) == ("16k_blocking (3)", 0, pytest.approx(0, abs=1e-10))
     assert Path("reports/compare/compare.png").exists()
     assert "are tied" in cli("compare", "16k_async", "16k_async", "--no-report").out
+    assert "cannot tell" in cli("compare", "16k_async", "16k_blocking", "--runs", 1, "--no-report").out
     assert cli("compare", "16k_async").status == 2
+
+
+def test_the_spares_for_a_piece_of_work_do_not_depend_on_todays_pool():
+    few, many = (
+        plan("16k_spares", {"job.work": "20d", "simulation.runs": 30, "cluster.spare_nodes": count})
+        for count in (15, 64)
+    )
+    assert few.spare_nodes == pytest.approx(many.spare_nodes, abs=1)
+    assert "Mend the pool first" in few.warnings[0]
+
+
+def test_settings_that_cannot_be_used_are_not_given():
+    result = plan(
+        "16k_blocking", {"job.step_time": "6s", "detection.pauses": {"every": "1h", "median": "9s", "p90": "9s"}}
+    )
+    assert (result.timeout_s, result.settings["Hugging Face"].split()[1]) == (9, "ddp_timeout=126")
+    slow_steps = plan("16k_blocking", {"checkpoint.stall": "1s", "job.step_time": "10m"}).interval
+    assert (slow_steps.best_s, slow_steps.edge) == (600, "low")
+    assert "ends before its first checkpoint" in plan(SMALLEST, {"job.work": "1m"}).warnings[0]

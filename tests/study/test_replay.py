@@ -58,7 +58,14 @@ def test_a_job_far_past_a_literal_trace_gets_a_warning(job):
 
 
 def test_a_plan_on_a_trace(job):
-    result = sim.plan(job(8, **{"job.duration": "3d", "simulation.runs": 100}))  # before the burst
+    result = sim.plan(job(8, **{"job.duration": "3d", "simulation.runs": 100}))
     half = next(lever for lever in result.levers if lever.id == "failures/2")
     assert half.gain > 4 * half.gain_stderr
+    assert all(lever.gain > 0 for lever in result.levers)  # which one history's luck would not keep
     assert (result.method, result.spare_nodes is None, len(result.resizing)) == ("simulation", False, 4)
+
+
+def test_a_sweep_over_size_treats_the_traced_size_like_the_others(job):
+    points = sim.sweep(job(8, **{"job.duration": "3d"}), {"cluster.gpus": [64]}).points
+    assert points[0].simulated.faults == pytest.approx(13 * 0.3, abs=0.6)  # a literal replay has 3
+    assert points[0].simulated.stderr > 0

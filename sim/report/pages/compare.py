@@ -37,7 +37,9 @@ def _column(entry: Entry, first: Entry) -> list[dict[str, str]]:
 def _title(entries: list[Entry]) -> str:
     best, second, *_ = sorted(entries, key=lambda entry: -entry.simulated.goodput)
     lead, margin = best.simulated.goodput - second.simulated.goodput, paired.margin(best.estimate, second.estimate)
-    if margin is None or lead <= margin:
+    if margin is None:
+        return f"{best.name} leads by {points(lead)} points, but one run cannot tell that from noise"
+    if lead <= margin:
         return f"{best.name} and {second.name} are tied, at {percent(best.simulated.goodput, 1)} goodput"
     return (
         f"{best.name} is best: {percent(best.simulated.goodput, 1)} goodput, {points(lead)} points over {second.name}"

@@ -19,7 +19,7 @@ def _between(interval: Interval, by: float = 1) -> str:
 
 def _used(result: FitResult) -> Iterator[Block]:
     formats = ", ".join(sorted(set(result.files.values())))
-    left_out = ", ".join(f"{count:,} {reason}" for reason, count in result.rows_left_out.items()) or "none"
+    left_out = ", ".join(f"{reason} ({count:,})" for reason, count in result.rows_left_out.items()) or "none"
     what = plural(result.rows_used, "outage" if result.trace else "job attempt")
     yield Text(f"{plural(len(result.files), 'file')} ({formats}). Used: {what}. Left out: {left_out}.")
     merged = f" {plural(result.merged_failures, 'more job')} shared one of them." if result.merged_failures else ""
@@ -92,10 +92,11 @@ def _nodes(result: FitResult) -> Iterator[Row]:
         times = ", ".join(
             f"{name} {show_duration(getattr(repairs, name + '_s'))}" for name in ("median", "p90", "mean")
         )
-        down = f"For 99% of the time at most {repairs.down_p99:,} nodes are down"
+        down = f"For 99% of the time the nodes down are {repairs.down_p99:,} or fewer"
+        mend = " So size spares on a replay, not on this rate." * repairs.bursty
         yield (
             "Repairs",
-            f"{times.capitalize()}. {down}; independent faults would give {repairs.down_p99_if_independent:,}.",
+            f"{times.capitalize()}. {down}; independent faults would give {repairs.down_p99_if_independent:,}.{mend}",
         )
     if classes := list(trace.classes.items()):
         commonest = ", ".join(f"{short(name)} {percent(count / result.failures, 0)}" for name, count in classes[:3])

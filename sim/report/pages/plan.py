@@ -37,7 +37,8 @@ def _interval(result: PlanResult) -> Iterator[Row]:
     if memory := advice.memory:
         yield "", f"In memory: {_period(memory.best_s, memory.best_steps, memory.edge)}."
         today += f" and {show_duration(memory.today_s)}"
-    if advice.today_s != advice.best_s or (memory and memory.today_s != memory.best_s):
+    set_by_hand = result.scenario.checkpoint.interval != "optimal" and advice.today_s != advice.best_s
+    if set_by_hand or (memory and memory.today_s != memory.best_s):
         cost = (
             f"costs {gain_cell(*advice.pair).lstrip('+')} points"
             if advice.today_loss
@@ -66,7 +67,7 @@ def _timeout(result: PlanResult) -> Row:
         way = "shortest" if advice.edge == "low" else "longest"
         return (
             "Timeout",
-            f"No optimum: the {way} tried is as good as any. {show_duration(best.timeout_s)} gives {gain}.",
+            f"No optimum: none beats the {way} tried. {show_duration(best.timeout_s)} gives {gain}.",
         )
     return (
         "Timeout",
@@ -148,6 +149,7 @@ def _charts(result: PlanResult) -> Iterator[Block]:
 def page(result: PlanResult) -> Page:
     s, advice = result.scenario, result.interval
     method = "By the exact solution." if result.method == "exact" else "By paired simulation: no exact solution."
+    method += " Each run enters the trace at a random time." * bool(s.failures.trace)
     blocks: list[Block] = [
         Text(f"{plural(s.cluster.gpus, 'GPU')}, job MTBF {show_duration(result.job_mtbf_s)}. {method}"),
         Table([], [*_interval(result), _timeout(result), _spares(result), *_finish(result)], labels=2),

@@ -9,7 +9,7 @@ from sim.scenario.grid import varied
 from sim.study import breakdown, statistics
 from sim.study.judge import Judge, Tuned
 from sim.study.search import Edge, scan_peak
-from sim.study.setup import MAX_SPARES, Setup, prepare
+from sim.study.setup import Setup, prepare
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ def advise(best: Tuned, judge: Judge) -> SparesAdvice | None:
         tried[int(count)] = point
         return point.useful_per_paid
 
-    plenty = judge.runs(with_pool(MAX_SPARES), best.interval.x)
+    plenty = judge.runs(setup.with_endless_pool(), best.interval.x)
     most = int(plenty["most_in_repair"].max()) + 1  # a larger pool is never used, and only costs
     grid = {*np.linspace(0, most, 13).round().tolist(), *([] if today is None else [today])}
     peak = scan_peak(measure, sorted(grid), lambda low, high: (low + high) // 2)
