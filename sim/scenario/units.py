@@ -137,7 +137,7 @@ def parse_duration(value: object) -> float:
 
 def write_duration(seconds: float) -> str:
     """Text that `parse_duration` reads back to exactly `seconds`, in the largest unit that keeps it short."""
-    for unit in "ydhm":
+    for unit in "ydhm" if seconds <= LONGEST_S else "":  # a longer one is written too, for the schema to refuse
         number = seconds / float(_UNITS[unit])
         for digits in (0, 2):
             text = f"{round(number, digits):.15g}{unit}"

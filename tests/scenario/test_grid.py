@@ -46,3 +46,8 @@ def test_bad_values(key, text, message):
 
 def test_a_change_of_size_holds_the_per_gpu_rate():
     assert grid.varied(sim.load(SMALLEST), {"cluster.gpus": 64}).failures.gpu_mtbf == 32 * 3 * 3600
+
+
+def test_a_derived_time_out_of_range_is_bad_input_and_no_crash():
+    with pytest.raises(sim.InputError, match="out of range"):
+        grid.varied(sim.load(SMALLEST, {"failures.job_mtbf": "1e8y"}), {"cluster.gpus": 64})
