@@ -1,4 +1,4 @@
-"""The command line: a thin face over the public API. Imports are late, so that `--help` is quick."""
+"""The command line: flags in, a page out. Imports are late, so that `--help` is quick."""
 
 from sim.cli.app import main
 

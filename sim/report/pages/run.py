@@ -66,7 +66,7 @@ def _bridge(result: RunResult) -> Iterator[Block]:
     yield Table(["Why they differ", "Points", "Goodput"], rows, strong=[0, len(rows) - 1])
     up = sum(step.change for step in result.bridge if step.change > 0)
     down = sum(step.change for step in result.bridge if step.change < 0)
-    if min(up, -down) > 0.001 and abs(up + down) < min(up, -down):
+    if min(up, -down) > 0.001 and abs(up + down) < min(up, -down, 0.01):
         yield Text(f"Young is close only because its errors cancel: {points(up)} and {points(down)} points.")
 
 
