@@ -1,16 +1,15 @@
 """Simulation against theory, and controls that show the check can fail."""
 
 import math
+import random
 
 import pytest
-from hypothesis import given, settings
 
 import sim
 from sim.engine import ledger, rules
 from sim.study import statistics
 from sim.theory import exact
 from tests.helpers import SMALLEST, close, run
-from tests.strategies import core_scenarios
 
 
 @pytest.mark.parametrize("name", ["16k_blocking", "16k_async", "1k_coreweave", "131k_blocking"])
@@ -18,11 +17,23 @@ def test_shipped_scenarios_agree_with_exact(name):
     assert run(name, {"simulation.runs": 40}).verdict == "agrees"
 
 
-@settings(max_examples=100)
-@given(core_scenarios)
-def test_every_part_of_the_ledger_agrees_with_theory(data):
-    mtbf_s = sim.load(data).failures.job_mtbf
-    result = run(data, {"job.duration": f"{3000 * mtbf_s}s", "simulation.runs": 60}, engine="compiled")
+@pytest.mark.parametrize("seed", range(40))
+def test_every_part_of_the_ledger_agrees_with_theory(seed):
+    rng = random.Random(seed)  # and not Hypothesis, whose examples shift with the modules that are loaded
+
+    def delay(high):
+        return f"{rng.choice([0, rng.uniform(1, high), rng.uniform(1, high)])}s"
+
+    job = {
+        "failures.job_mtbf": "2000s",
+        "detection": {"timeout": delay(600), "false_alarm_every": rng.choice([None, "500s", "5000s"])},
+        "attribution": {"time": delay(600), "accuracy": rng.choice([1, rng.uniform(0.2, 1)]), "relapse": delay(2000)},
+        "restart.init": delay(900),
+        "checkpoint": {"interval": f"{rng.uniform(20, 1500)}s", "stall": delay(100), "persist": delay(600)},
+        "job.duration": "200d",
+        "simulation": {"runs": 100, "seed": seed},
+    }
+    result = run(SMALLEST, job, engine="compiled")
     edge = statistics.edge_effect(result.setup, result.interval_s, result.runs)
     for part, share in exact.shares(result.setup.core, result.interval_s).items():
         assert close(result.runs[part] / result.runs["wall"], share, edge), part
