@@ -10,7 +10,7 @@ import numpy as np
 from pydantic import TypeAdapter, ValidationError
 
 from sim.errors import InputError, quote
-from sim.scenario.loading import keys, load_layers, override, rivals, section_of, unknown_key
+from sim.scenario.loading import key_pattern, keys, load_layers, override, rivals, section_of, unknown_key
 from sim.scenario.schema import Scenario
 from sim.scenario.units import magnitude, write_duration
 
@@ -21,7 +21,7 @@ _WORDS = {"null": None, "unlimited": "unlimited"}
 
 def _adapter(key: str) -> TypeAdapter[Any]:
     path = tuple(key.split("."))
-    pattern = (*path[:2], "*", *path[3:]) if path[:2] == ("failures", "classes") and len(path) > 2 else path
+    pattern = key_pattern(path)
     if pattern not in set(keys()):
         raise ValueError(unknown_key(path))
     model: Any = Scenario

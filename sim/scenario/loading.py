@@ -167,11 +167,16 @@ def keys(model: type[BaseModel] = Scenario, path: KeyPath = ()) -> Iterator[KeyP
             yield from keys(section, (*path, name, "*") if name == "classes" else (*path, name))
 
 
+def key_pattern(path: KeyPath) -> KeyPath:
+    """`path` as `keys` spells it."""
+    return (*path[:2], "*", *path[3:]) if path[:2] == ("failures", "classes") and len(path) > 2 else path
+
+
 def _known_keys(path: KeyPath) -> list[str] | None:
     """The keys of the section at `path`, or None where the user chooses the names."""
     if path == ("failures", "classes"):
         return None
-    pattern = (*path[:2], "*", *path[3:]) if path[:2] == ("failures", "classes") else path
+    pattern = key_pattern(path)
     return [key[-1] for key in keys() if key[:-1] == pattern] + ([] if path else ["extends"])
 
 

@@ -64,14 +64,14 @@ def calc(
             error.problem.replace("interval: ", "--interval "), error.source
         ) from None  # the user gave a flag, and knows no key
     setup, judge = prepare(scenario), Judge(Runner("simpy", 1), simulates=False)
-    interval_s = resolve(setup, judge.runner).x
+    interval_s, tuned = resolve(setup, judge.runner).x, judge.tune(setup)
     return CalcResult(
         scenario=scenario,
         job_mtbf_s=setup.core.mtbf_s,
         interval_s=interval_s,
         analytic=analytic.answers(setup.core, interval_s),
-        best=_best(judge.tune(setup)),
-        levers=levers.rank(list(levers.standard(setup)), setup, judge.tune(setup), judge),
+        best=_best(tuned),
+        levers=levers.rank(list(levers.standard(setup)), setup, tuned, judge),
         presets={
             name: _best(judge.tune(prepare(varied(scenario, {"failures.gpu_mtbf": preset.gpu_mtbf}))))
             for name, preset in PRESETS.items()

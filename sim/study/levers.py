@@ -105,9 +105,9 @@ def applicable(setup: Setup) -> Iterator[Change]:
             yield Change(f"sure_{name}", f"{name} never fails", {f"recovery.{name}.success": 1})
 
 
-def custom(scenario: Scenario, levers: Mapping[str, Mapping[str, Any]]) -> list[Change]:
+def custom(setup: Setup, levers: Mapping[str, Mapping[str, Any]]) -> list[Change]:
     """The user's own levers, checked."""
-    taken = {change.id for change in applicable(prepare(scenario))}
+    scenario, taken = setup.scenario, {change.id for change in applicable(setup)}
     for name, overrides in levers.items():
         if not isinstance(overrides, Mapping) or not overrides:
             raise InputError(

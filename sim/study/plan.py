@@ -107,7 +107,8 @@ def plan(
     """
     # Advice from one stretch of one history would be tuned to its luck, so a trace is entered at random times.
     general = varied(scenario, {"failures.trace.start": "random"}) if scenario.failures.trace else scenario
-    written, own = prepare(general), custom(general, levers or {})
+    written = prepare(general)
+    own = custom(written, levers or {})
     share = positive(parse_probability)
     limits = checkpoints.bounds(
         written, read(share, max_stall, "--max-stall"), read(share, max_lost_work, "--max-lost-work")

@@ -42,6 +42,10 @@ class Simulated:
     restores: dict[str, float]  # times a run, from memory and from storage
     pool: breakdown.Pool | None
 
+    @property
+    def total_loss_per_fault_s(self) -> float | None:
+        return sum(loss or 0.0 for loss in self.loss_per_fault_s.values()) if self.faults else None
+
 
 def goodput(runs: Runs) -> float:
     """The ratio of the totals, not the mean of the ratios."""
@@ -62,8 +66,12 @@ def half_width(error: float, runs: int) -> float:
     return float(scipy.special.stdtrit(runs - 1, 0.975)) * error
 
 
-def finish_times(runs: Runs) -> Spread:
-    times = np.where(runs["finished"], runs["wall"], math.inf)
+def finish_times(runs: Runs) -> Floats:
+    """Infinite for a run that gave up."""
+    return np.where(runs["finished"], runs["wall"], math.inf)
+
+
+def spread(times: Floats) -> Spread:
     figures = [times.mean(), *np.quantile(times, [0.5, 0.9, 0.99], method="inverted_cdf")]
     return Spread(*(float(figure) if math.isfinite(figure) else None for figure in figures))
 
@@ -103,7 +111,7 @@ def summarise(setup: Setup, runs: Runs) -> Simulated:
         interruptions=float(runs["interruptions"].mean()),
         shares={part: float(runs[part].sum() / (runs["wall"].sum() or 1)) for part in ledger.PARTS},
         loss_per_fault_s=_loss_per_fault(runs),
-        finish_s=finish_times(runs) if has_work else None,
+        finish_s=spread(finish_times(runs)) if has_work else None,
         unfinished=int(len(runs) - runs["finished"].sum()) if has_work else 0,
         classes=breakdown.by_class(setup, runs),
         rungs=breakdown.by_rung(setup, runs),

@@ -1,5 +1,7 @@
 """Blocks that several pages share."""
 
+from collections.abc import Callable
+
 from sim.report.page import Block, Code, Heading, Table
 from sim.report.words import money, points, short
 from sim.scenario.document import dump
@@ -7,6 +9,7 @@ from sim.scenario.schema import Scenario
 from sim.scenario.units import show_duration
 from sim.study import paired
 from sim.study.levers import Lever
+from sim.study.statistics import Spread
 
 
 def scenario_blocks(scenario: Scenario) -> list[Block]:
@@ -40,3 +43,7 @@ def lever_table(levers: list[Lever]) -> Table:
         labels=2,
         bars=[max(lever.gain, 0) / max(levers[0].gain, 1e-9) for lever in levers],
     )
+
+
+def spread_text(spread: Spread, show: Callable[[float | None], str]) -> str:
+    return ", ".join(f"{name} {show(value)}" for name, value in vars(spread).items())

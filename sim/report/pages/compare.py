@@ -26,7 +26,7 @@ def _column(entry: Entry, first: Entry) -> list[dict[str, str]]:
         answer["Mean time to finish"] = show_duration(simulated.finish_s.mean)
     shares = {PARTS[part]: percent(share) for part, share in simulated.shares.items() if part != "useful"}
     per_fault = {LOSSES[name]: show_duration(loss) for name, loss in losses.items()}
-    total = show_duration(sum(loss or 0 for loss in losses.values()) if simulated.faults else None)
+    total = show_duration(simulated.total_loss_per_fault_s)
     return [
         answer,
         {"Time not useful": percent(1 - simulated.goodput), **shares},

@@ -1,16 +1,15 @@
 """The page of `plan`: recommendations first."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 
 from sim.report.page import Block, Chart, Detail, Heading, Page, Table, Text
-from sim.report.pages.common import gain_cell, lever_table, scenario_blocks
+from sim.report.pages.common import gain_cell, lever_table, scenario_blocks, spread_text
 from sim.report.words import money, percent, plural, points
 from sim.scenario.units import HOUR, show_duration
 from sim.study.plan import PlanResult
 from sim.study.search import Edge
-from sim.study.statistics import Spread
 
 Row = tuple[str, str]
 
@@ -88,10 +87,6 @@ def _spares(result: PlanResult) -> Row:
     return "Spares", text
 
 
-def _spread(spread: Spread, show: Callable[[float | None], str]) -> str:
-    return ", ".join(f"{name} {show(value)}" for name, value in vars(spread).items())
-
-
 def _finish(result: PlanResult) -> Iterator[Row]:
     s = result.scenario
     if not result.finish_s:
@@ -110,10 +105,10 @@ def _finish(result: PlanResult) -> Iterator[Row]:
         if s.failures.observed
         else ""
     )
-    yield "Finish", f"{_spread(result.finish_s, show_duration)}. Simulated with today's settings{unsure}."
+    yield "Finish", f"{spread_text(result.finish_s, show_duration)}. Simulated with today's settings{unsure}."
     if result.deadline_chance is not None:
         yield "Deadline", f"{show_duration(result.deadline_s)} is met in {percent(result.deadline_chance, 1)} of runs."
-    yield "Cost", f"{_spread(result.cost, money)}." if result.cost else "Give cluster.gpu_hour_price for it."
+    yield "Cost", f"{spread_text(result.cost, money)}." if result.cost else "Give cluster.gpu_hour_price for it."
 
 
 def _resizing(result: PlanResult) -> Table:

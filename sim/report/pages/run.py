@@ -5,7 +5,7 @@ from functools import partial
 
 from sim.report import perfetto
 from sim.report.page import Beside, Block, Chart, Detail, Heading, Page, Table, Text
-from sim.report.pages.common import scenario_blocks
+from sim.report.pages.common import scenario_blocks, spread_text
 from sim.report.words import LOSSES, PARTS, RESTART_STEPS, amount, csv_lines, percent, plural, points, short
 from sim.scenario.units import show_duration
 from sim.study.breakdown import ClassLoss
@@ -74,14 +74,13 @@ def _ledger(result: RunResult) -> Iterator[Block]:
     simulated = result.simulated
     shares = [[PARTS[part], percent(share)] for part, share in simulated.shares.items() if share or part != "waiting"]
     losses = [[LOSSES[name], show_duration(loss)] for name, loss in simulated.loss_per_fault_s.items()]
-    total = sum(loss or 0.0 for loss in simulated.loss_per_fault_s.values()) if simulated.faults else None
+    total = simulated.total_loss_per_fault_s
     losses.append([f"Total ({amount(simulated.faults)} faults a run)", show_duration(total)])
     yield Beside([Table(["Where the time went", "Share"], shares, [0]), Table(["Loss per fault", "Time"], losses, [5])])
     if simulated.unfinished:
         yield Text(f"Unfinished: {simulated.unfinished:,} of {plural(simulated.runs, 'run')} gave up.", "bad")
     if (finish := simulated.finish_s) and finish.p50:
-        figures = ", ".join(f"{name} {show_duration(value)}" for name, value in vars(finish).items())
-        yield Text(f"Time to finish: {figures}.")
+        yield Text(f"Time to finish: {spread_text(finish, show_duration)}.")
 
 
 def _classes(losses: list[ClassLoss], most: int) -> Table:

@@ -1,6 +1,5 @@
 """When the work will be done, and what it will cost, with today's settings."""
 
-import math
 from dataclasses import astuple, dataclass, replace
 
 import numpy as np
@@ -8,7 +7,7 @@ import numpy as np
 from sim.engine.ledger import Floats
 from sim.scenario.units import HOUR
 from sim.study import statistics
-from sim.study.montecarlo import Request, simulate
+from sim.study.montecarlo import Request, join, simulate
 from sim.study.runner import Runner
 from sim.study.setup import Setup
 from sim.study.statistics import Spread
@@ -28,10 +27,11 @@ def forecast(setup: Setup, interval_s: float, runner: Runner) -> Forecast:
     s = setup.scenario
     unsure = replace(setup, evidence=s.failures.observed.failures if s.failures.observed else 0)
     [runs] = simulate([Request(unsure, interval_s, range(s.simulation.runs))], runner)
-    if runs["finished"].any():  # more runs of a job that never finishes would tell nothing new
-        count = max(min(MORE_RUNS * s.simulation.runs, ENOUGH_RUNS), s.simulation.runs)
-        [runs] = simulate([Request(unsure, interval_s, range(count))], runner)
-    finish, cost = statistics.finish_times(runs), None
+    more = range(len(runs), min(MORE_RUNS * len(runs), ENOUGH_RUNS))
+    if more and runs["finished"].any():  # more runs of a job that never finishes would tell nothing new
+        runs = join([runs, *simulate([Request(unsure, interval_s, more)], runner)])
+    times_s = statistics.finish_times(runs)
+    finish, cost = statistics.spread(times_s), None
     if (price := s.cluster.gpu_hour_price) is not None:
         cost = Spread(*(time and time / HOUR * s.paid_gpus * price for time in astuple(finish)))
-    return Forecast(finish, cost, np.sort(np.where(runs["finished"], runs["wall"], math.inf)))
+    return Forecast(finish, cost, np.sort(times_s))
