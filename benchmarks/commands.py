@@ -8,7 +8,7 @@ import sim
 from benchmarks import synthetic
 from benchmarks.measure import command, interleaved, report, typical
 from sim.montecarlo.preparing import prepare
-from sim.scenario.loading import shipped_names
+from sim.scenario.loading.load import shipped_names
 
 FIVE_FAULTS = "time_h,node\n31,0\n140,1\n290,0\n420,1\n600,0\n"
 
@@ -77,7 +77,7 @@ def fitting():
 
 def calculator():
     """The server's answer to a slider."""
-    from sim.scenario.loading import shipped_names
+    from sim.scenario.loading.load import shipped_names
     from sim.web.app import create_app
 
     client = create_app().test_client()

@@ -7,17 +7,17 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from sim.api.calc import calc
-    from sim.api.compare import compare
-    from sim.api.fit import fit
-    from sim.api.measure import measure
-    from sim.api.plan import plan
-    from sim.api.run import run
-    from sim.api.sweep import sweep
-    from sim.api.validate import validate
-    from sim.errors import InputError
-    from sim.scenario.loading import load
-    from sim.scenario.schema import Scenario
+    from sim.api.calc.command import calc
+    from sim.api.designs.compare import compare
+    from sim.api.designs.sweep import sweep
+    from sim.api.fit.command import fit
+    from sim.api.measure.command import measure
+    from sim.api.plan.command import plan
+    from sim.api.run.command import run
+    from sim.api.validate.command import validate
+    from sim.base.errors import InputError
+    from sim.scenario.loading.load import load
+    from sim.scenario.schema.scenario import Scenario
 
 __version__ = "1.1.0"
 __all__ = [
@@ -35,14 +35,20 @@ __all__ = [
 ]
 
 # Names load on first use, so that `--help` does not wait for NumPy.
-_HOMES = {"InputError": "errors", "Scenario": "scenario.schema", "load": "scenario.loading"}
+_HOMES = {
+    "InputError": "base.errors",
+    "Scenario": "scenario.schema.scenario",
+    "load": "scenario.loading.load",
+    "compare": "api.designs.compare",
+    "sweep": "api.designs.sweep",
+}
 
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> Any:
         if name not in __all__:
             raise AttributeError(f"module 'sim' has no attribute {name!r}")
-        return getattr(import_module(f"sim.{_HOMES.get(name, f'api.{name}')}"), name)
+        return getattr(import_module(f"sim.{_HOMES.get(name, f'api.{name}.command')}"), name)
 
 
 def __dir__() -> list[str]:

@@ -11,7 +11,8 @@ from hypothesis import HealthCheck, settings
 
 from sim.cli import main
 from sim.montecarlo import runs
-from sim.scenario import loading, yaml_text
+from sim.scenario.loading import load as loading
+from sim.scenario.loading import yaml_text
 
 settings.register_profile(
     "seeded",
@@ -76,11 +77,10 @@ def cli(tmp_path, monkeypatch, capsys):
 def blank_charts(monkeypatch):
     """For a test that is not about charts: each is still plotted, but not laid out or painted."""
     from sim.report import drawing
-    from sim.report.charts import style
 
     serial = count()  # so that a chart which is written again is seen to change
-    monkeypatch.setattr(style, "_settle_layout", lambda figure: None)
-    monkeypatch.setattr(style, "_saved", lambda figure, _: b"<svg>%d</svg>" % next(serial))
+    monkeypatch.setattr(drawing, "_settle_layout", lambda figure: None)
+    monkeypatch.setattr(drawing, "_saved", lambda figure, _: b"<svg>%d</svg>" % next(serial))
     monkeypatch.setattr(drawing, "cores", lambda: 1)  # what is left is not worth a fork
 
 

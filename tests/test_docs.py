@@ -13,7 +13,7 @@ import pytest
 
 from sim.engine import compiled
 from sim.montecarlo import runner
-from sim.scenario.keys import keys
+from sim.scenario.schema.keys import keys
 from tests.helpers import ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

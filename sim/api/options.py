@@ -1,9 +1,9 @@
 """The arguments that every function that simulates takes."""
 
-from sim.errors import InputError, quote, read, suggest
+from sim.base.errors import InputError, quote, read, suggest
+from sim.base.units import parse_count
 from sim.montecarlo.runner import ENGINES, Progress, Runner
-from sim.scenario.values import within
-from sim.units import parse_count
+from sim.scenario.schema.values import within
 
 MOST_WORKERS = 1024
 

@@ -11,7 +11,9 @@ from typing import Annotated, TextIO, cast
 import typer
 
 from sim import __version__
-from sim.arguments import called_from
+from sim.base.arguments import called_from
+from sim.base.errors import InputError
+from sim.base.messages import COMMAND_LINE
 from sim.cli.commands.calc import calc
 from sim.cli.commands.compare import compare
 from sim.cli.commands.fit import fit
@@ -25,7 +27,6 @@ from sim.cli.commands.sweep import sweep
 from sim.cli.commands.validate import validate
 from sim.cli.status import Status
 from sim.cli.streams import guarded_errors, guarded_output
-from sim.errors import InputError
 
 app = typer.Typer(
     add_completion=False,
@@ -99,7 +100,7 @@ def _status_of(arguments: list[str] | None) -> int | str | None:
         with called_from("command line"):
             app(arguments, prog_name="goodput-sim")
     except InputError as error:
-        _say_error(str(error))
+        _say_error(error.worded(COMMAND_LINE))
         return Status.BAD_INPUT
     except BrokenExecutor:
         _say_error("a worker died, perhaps for lack of memory. Try fewer --workers.")

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Annotated, TypedDict, TypeVar
 
 from typer import Argument, Option
 
-from sim.errors import InputError, quote, read
-from sim.units import parse_count, parse_duration
+from sim.base.errors import InputError, quote, read
+from sim.base.units import parse_count, parse_duration
 
 if TYPE_CHECKING:
-    from sim.scenario.schema import Scenario
+    from sim.scenario.schema.scenario import Scenario
 
 Value = TypeVar("Value")
 
@@ -68,7 +68,7 @@ _SECTION_OF_FLAG = {
 
 def load_scenario(name: str, settings: list[str] | None, **flags: str | None) -> "Scenario":
     """The scenario with `--set` applied, and then the flags that stand for keys of their name."""
-    from sim.scenario.loading import load_layers, override, parse_setting
+    from sim.scenario.loading.load import load_layers, override, parse_setting
 
     layers = []
     for text in settings or []:

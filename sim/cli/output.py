@@ -3,20 +3,21 @@
 import os
 import sys
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
-from sim.errors import InputError
+from sim.base.errors import InputError
+from sim.base.files import write_files
+from sim.base.messages import COMMAND_LINE
 from sim.report import terminal
-from sim.report.page import Page
 
 if TYPE_CHECKING:
-    from sim.api.result import Record
+    from sim.report.result import Result
 
 _REDRAW_S = 0.1
 
@@ -67,13 +68,6 @@ def check_is_free(write: Path | None, overwrite: bool) -> None:
         raise InputError("exists already. Choose another name, or add --overwrite.", str(write))
 
 
-def path_of(name: str) -> Path:
-    """The file behind an input's name, which may be `-`."""
-    if name == "-":
-        return Path("/dev/stdin")
-    return Path(name)
-
-
 def report_folder(out: Path | None, no_report: bool, *default: str) -> Path | None:
     """Where the report goes: nowhere, in `out`, or else in `default` under reports/."""
     if no_report:
@@ -81,27 +75,41 @@ def report_folder(out: Path | None, no_report: bool, *default: str) -> Path | No
     return out or Path("reports", *default)
 
 
-def deliver(
-    result: "Record", page: Page, as_json: bool, folder: Path | None, inputs: Iterable[Path] = ()
-) -> None:
-    """Show the result and its warnings, and write a report in `folder` that spares `inputs`.
+class NewScenario(NamedTuple):
+    """What --write asks for."""
 
-    The result comes first, so that it is not lost if the report cannot be written.
+    path: Path
+    text: str
+    next_step: str
+
+
+def deliver(
+    result: "Result", as_json: bool, folder: Path | None, scenario: NewScenario | None = None
+) -> None:
+    """Write any scenario, show the result and its warnings, and write a report in `folder`.
+
+    The result comes before the report, so that it is not lost if that cannot be written.
     """
+    spared = []
+    if scenario:
+        path = scenario.path
+        write_files(path.parent, {path.name: scenario.text}, inputs=result.inputs)
+        spared.append(path)
+
     console = Console()
+    page = result.page()
     if as_json:
-        sys.stdout.write(result.to_json())
+        sys.stdout.write(result.json_in(COMMAND_LINE))
     else:
         terminal.show(page, console)
     for warning in page.warnings:
         say("Warning", warning, "bold yellow")
-    if folder is None:
-        return
 
-    from sim.report.html import write_report
-
-    path = write_report(page, result, folder, inputs, may_fork=True)
-    if as_json:
-        say("Report", str(path), "bold")
-    else:
-        console.print(terminal.plain(f"\nReport: {path}"), soft_wrap=True)
+    if folder:
+        report = result.write_report(folder, COMMAND_LINE, spared, may_fork=True)
+        if as_json:
+            say("Report", str(report), "bold")
+        else:
+            console.print(terminal.plain(f"\nReport: {report}"), soft_wrap=True)
+    if scenario:
+        say("Scenario", f"{scenario.path}. {scenario.next_step}", "bold")

@@ -11,12 +11,12 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from sim.api.sweep import MAX_TASKS
+from sim.api.designs.sweep import MAX_TASKS
+from sim.base.errors import InputError, how_to_install, quote, read
+from sim.base.units import HOUR, MINUTE, parse_count
 from sim.cli import options
 from sim.cli.output import say
-from sim.errors import InputError, how_to_install, quote, read
-from sim.scenario.values import within
-from sim.units import HOUR, MINUTE, parse_count
+from sim.scenario.schema.values import within
 
 NAME = "goodput-sim"
 MAX_RUNNING = 256

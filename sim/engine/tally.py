@@ -7,9 +7,9 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from sim.base.ledger import PARTS
 from sim.engine.model import Records
 from sim.engine.records import from_records
-from sim.ledger import PARTS
 
 Floats = NDArray[np.float64]
 

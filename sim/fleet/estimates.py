@@ -7,7 +7,7 @@ import numpy as np
 import scipy
 from numpy.typing import NDArray
 
-from sim.units import DAY
+from sim.base.units import DAY
 
 Floats = NDArray[np.float64]
 Flags = NDArray[np.bool_]

@@ -4,9 +4,9 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from sim.fleet.estimates import Flags, Floats, Parameter, Rate
-from sim.fleet.outages import TraceFacts
+from sim.fleet.jobs.stops import Stops
 from sim.fleet.steadiness import Steadiness
-from sim.fleet.stops import Stops
+from sim.fleet.traces.outages import TraceFacts
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,9 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from sim.errors import quote
+from sim.base.errors import quote
 from sim.fleet.estimates import Floats
-from sim.fleet.trace import Fault
+from sim.fleet.traces.trace import Fault
 
 Indices = NDArray[np.intp]
 Row = TypeVar("Row")

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from sim.base.internal import brief_repr
+from sim.base.units import DAY
 from sim.fleet.estimates import Floats, Interval, Rate, exponential
-from sim.internal import brief_repr
-from sim.units import DAY
 
 Counts = NDArray[np.intp]
 BLOCK_S = 14 * DAY

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from sim.base.units import HOUR
 from sim.logs.steps import ENDINGS, Clock, Kind, Mark, Stream
-from sim.units import HOUR
 
 Floats = NDArray[np.float64]
 Steps = NDArray[np.int64]

@@ -5,7 +5,7 @@ from array import array
 from enum import Enum, auto
 from typing import NamedTuple
 
-from sim.errors import InputError
+from sim.base.errors import InputError
 
 KEPT_WHOLE = 200_000  # stamps; beyond this, those that tell nothing new are thinned out
 MOST_STAMPS = 2_000_000

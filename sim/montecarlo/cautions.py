@@ -2,14 +2,15 @@
 
 from collections.abc import Iterator
 
+from sim.base.messages import Message
 from sim.montecarlo import breakdown
 from sim.montecarlo.precision import LEAST_FAULTS
-from sim.montecarlo.prepared import Caution, Prepared
+from sim.montecarlo.prepared import Prepared
 from sim.montecarlo.runs import Runs
 from sim.montecarlo.statistics import Simulated
 
 
-def unfinished(job: Prepared, count: int, runs: int) -> Caution:
+def unfinished(job: Prepared, count: int, runs: int) -> Message:
     """What to say when `count` of `runs` gave up."""
     text = (
         f"{count:,} of {runs:,} runs did not finish. Each was stopped after "
@@ -18,10 +19,10 @@ def unfinished(job: Prepared, count: int, runs: int) -> Caution:
         "Shorten the interval or the restart, add spares, or insist with a larger "
         "simulation.give_up_after."
     )
-    return Caution("workload" if job.work_is_derived else "job.work", text)
+    return Message(text, key="workload" if job.work_is_derived else "job.work")
 
 
-def _draining_pool(job: Prepared, runs: Runs, simulated: Simulated) -> Iterator[Caution]:
+def _draining_pool(job: Prepared, runs: Runs, simulated: Simulated) -> Iterator[Message]:
     """A pool that lasts for this job only because it starts full."""
     if job.spare_nodes is None or not simulated.pool or job.recovery.drop_replica:
         return
@@ -37,10 +38,10 @@ def _draining_pool(job: Prepared, runs: Runs, simulated: Simulated) -> Iterator[
         f"the pool starts full, so this job waits {waiting:.1%} of the time, but in the long run "
         f"it would wait {later}. Add spares, or repair sooner."
     )
-    yield Caution("cluster.spare_nodes", text)
+    yield Message(text, key="cluster.spare_nodes")
 
 
-def of_runs(job: Prepared, runs: Runs, simulated: Simulated) -> Iterator[Caution]:
+def of_runs(job: Prepared, runs: Runs, simulated: Simulated) -> Iterator[Message]:
     """Whatever makes `simulated`, the summary of these runs, less than it seems."""
     yield from _draining_pool(job, runs, simulated)
     if simulated.unfinished:
@@ -50,4 +51,4 @@ def of_runs(job: Prepared, runs: Runs, simulated: Simulated) -> Iterator[Caution
         text = (
             f"all runs together met too few faults ({faults}) to trust the 95% interval. Add runs."
         )
-        yield Caution("simulation.runs", text)
+        yield Message(text, key="simulation.runs")

@@ -7,14 +7,14 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 
+from sim.base.errors import InputError
+from sim.base.units import show_duration
 from sim.engine.model import FULL_RESTART, Halt
-from sim.errors import InputError
 from sim.montecarlo.inputs import check_countable
 from sim.montecarlo.prepared import Prepared
 from sim.montecarlo.runner import Runner
 from sim.montecarlo.runs import Request, play
-from sim.scenario.sections import as_lognormal
-from sim.units import show_duration
+from sim.scenario.schema.sections import as_lognormal
 
 # These round figures size batches and estimates, and touch no result.
 STEPS_A_SECOND = {"simpy": 6e4, "compiled": 1.5e7}

@@ -5,6 +5,8 @@ from itertools import accumulate
 
 import numpy as np
 
+from sim.base.errors import InputError
+from sim.base.units import show_duration
 from sim.engine.model import (
     FULL_RESTART,
     IN_PROCESS,
@@ -18,11 +20,9 @@ from sim.engine.model import (
     Stretch,
 )
 from sim.engine.records import to_records
-from sim.errors import InputError
 from sim.montecarlo.prepared import Allocations, DrawnFaults, Prepared
-from sim.scenario.schema import Rung
-from sim.scenario.values import NEEDS
-from sim.units import show_duration
+from sim.scenario.schema.scenario import Rung
+from sim.scenario.schema.values import NEEDS
 
 MOST_CHECKPOINTS = 1e13  # beyond this, a float cannot count them
 _NO_RUNG = Rung(success=0)

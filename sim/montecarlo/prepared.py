@@ -7,31 +7,15 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple
 
+from sim.base.messages import Message
+from sim.base.units import show_duration
 from sim.montecarlo.replay import Recording, Replay
-from sim.scenario.schema import (
-    Attribution,
-    Detection,
-    Recovery,
-    Restart,
-    Simulation,
-)
-from sim.scenario.sections import Lognormal, RepairTime, as_lognormal
+from sim.scenario.schema.scenario import Attribution, Detection, Recovery, Restart, Simulation
+from sim.scenario.schema.sections import Lognormal, RepairTime, as_lognormal
 from sim.theory.core import Core
-from sim.units import show_duration
 
 ENDLESS_POOL = 2**24  # never runs out, and yet its nodes in repair are counted
-
-
-class Caution(NamedTuple):
-    """A warning about one key of a scenario."""
-
-    key: str
-    text: str
-
-    def __str__(self) -> str:
-        return f"{self.key}: {self.text}"
 
 
 @dataclass(frozen=True)
@@ -121,7 +105,7 @@ class Prepared:
     duration_s: float  # one of these two is infinite
     work_s: float
     simulation: Simulation
-    cautions: tuple[Caution, ...] = field(compare=False)
+    cautions: tuple[Message, ...] = field(compare=False)
     work_is_derived: bool = field(default=False, compare=False)  # so warnings name the workload
 
     @property
@@ -235,7 +219,7 @@ class Prepared:
             return self
         return replace(self, faults=replace(self.replay, rotates=True))
 
-    def ends_too_soon(self, interval_s: float) -> list[Caution]:
+    def ends_too_soon(self, interval_s: float) -> list[Message]:
         """A caution, if the job ends before its first checkpoint."""
         if interval_s <= self.length_s:
             return []
@@ -243,7 +227,7 @@ class Prepared:
             f"the job ends before its first checkpoint, at {show_duration(interval_s)}, "
             "so figures for the long run do not apply."
         )
-        return [Caution("checkpoint.interval", text)]
+        return [Message(text, key="checkpoint.interval")]
 
 
 def _classes_are_alike(kinds: list[FaultKind]) -> bool:

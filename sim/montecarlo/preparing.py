@@ -3,24 +3,20 @@
 import math
 from collections.abc import Iterator
 
-from sim.errors import InputError
+from sim.base.errors import InputError
+from sim.base.messages import Message
+from sim.base.units import DAY, show_duration
 from sim.montecarlo.prepared import (
     Allocations,
-    Caution,
     DrawnFaults,
     FaultKind,
     MemoryTier,
     Prepared,
 )
 from sim.montecarlo.replay import Replay, load_replay
-from sim.scenario import checks
-from sim.scenario.schema import (
-    FaultClass,
-    Scenario,
-    Scheduler,
-)
-from sim.scenario.sections import as_lognormal
-from sim.units import DAY, show_duration
+from sim.scenario.checks import job as checks
+from sim.scenario.schema.scenario import FaultClass, Scenario, Scheduler
+from sim.scenario.schema.sections import as_lognormal
 
 DEFAULT_DURATION_S = 30.0 * DAY
 
@@ -68,7 +64,7 @@ def _memory_tier(scenario: Scenario) -> MemoryTier | None:
     return MemoryTier(scenario.seconds(memory.interval), memory.stall, memory.load, memory.replicas)
 
 
-def _check_replay(scenario: Scenario, replay: Replay) -> Iterator[Caution]:
+def _check_replay(scenario: Scenario, replay: Replay) -> Iterator[Message]:
     """Raises InputError if the trace cannot serve this scenario."""
     cluster = scenario.cluster
     has_repairs = cluster.repair_time or len(replay.recording.repairs_s)
@@ -81,17 +77,17 @@ def _check_replay(scenario: Scenario, replay: Replay) -> Iterator[Caution]:
             f"it ends at {show_duration(replay.span_s)}, and the job runs far past that with no "
             "faults. Shorten the job, or give failures.trace.over."
         )
-        yield Caution("failures.trace", text)
+        yield Message(text, key="failures.trace")
     for doubt in replay.recording.doubts:
-        yield Caution("failures.trace", doubt)
+        yield Message(doubt, key="failures.trace")
     if not len(replay.recording.faults):
         text = "it has no faults, so the MTBF shown is only its length. Check the file."
-        yield Caution("failures.trace", text)
+        yield Message(text, key="failures.trace")
 
 
 def prepare(scenario: Scenario) -> Prepared:
     """The job that `scenario` describes. Raises InputError if its trace is bad or does not fit."""
-    cautions = [Caution(key, text) for key, text in checks.warnings(scenario)]
+    cautions = [Message(text, key=key) for key, text in checks.warnings(scenario)]
     classes = dict(scenario.failures.classes or {"fault": FaultClass()})
     duration_s = scenario.job.duration or DEFAULT_DURATION_S
     faults: DrawnFaults | Replay

@@ -8,15 +8,15 @@ from functools import cached_property, lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
+from sim.base.errors import InputError
+from sim.base.units import show_duration
 from sim.engine.model import UNRECORDED, RecordedFault, Records, Stretch
 from sim.engine.records import dtype_of
 from sim.engine.tally import Floats
-from sim.errors import InputError
-from sim.fleet import period
-from sim.fleet.formats import read_trace
-from sim.fleet.trace import Trace
-from sim.scenario.schema import Scenario, TraceFile
-from sim.units import show_duration
+from sim.fleet.formats.files import read_trace
+from sim.fleet.traces import period
+from sim.fleet.traces.trace import Trace
+from sim.scenario.schema.scenario import Scenario, TraceFile
 
 MAX_NEW_CLASSES = 40  # a reason in free text can make every row a class of its own
 MAX_ROWS = 10**7  # of a scaled trace, which each run holds

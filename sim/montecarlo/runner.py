@@ -20,11 +20,11 @@ from contextlib import nullcontext, suppress
 from functools import cache
 from typing import Any, NamedTuple, Protocol, Self, TypeVar
 
+from sim.base.errors import how_to_install
+from sim.base.files import uninterrupted
 from sim.engine import story
 from sim.engine.model import Batch, Halt
 from sim.engine.tally import Tallies
-from sim.errors import how_to_install
-from sim.files import uninterrupted
 
 T = TypeVar("T")
 Progress = Callable[[str, float, float], None]  # what is being done, how much of it, of how much

@@ -6,9 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
+from sim.base.ledger import PARTS
 from sim.engine.model import Halt
 from sim.engine.tally import Floats, Tallies, Tally
-from sim.ledger import PARTS
 from sim.montecarlo.inputs import batch_of
 from sim.montecarlo.prepared import Prepared
 from sim.montecarlo.runner import load_engine

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 import scipy  # whose submodules load on first use
 
+from sim.base.internal import brief_repr
+from sim.base.ledger import PARTS
 from sim.engine.tally import Floats
-from sim.internal import brief_repr
-from sim.ledger import PARTS
 from sim.montecarlo import breakdown
 from sim.montecarlo.prepared import Prepared
 from sim.montecarlo.runs import Runs

@@ -4,9 +4,9 @@ import math
 import re
 from collections.abc import Callable
 
-from sim.errors import quote
+from sim.base.errors import quote
+from sim.base.units import parse_count, parse_duration, parse_number
 from sim.reading.table import Column
-from sim.units import parse_count, parse_duration, parse_number
 
 BLANK = frozenset(["", "-", "none", "null", "unknown", "n/a", "na", "nan", "nat", "#n/a"])
 YES = frozenset(["1", "1.0", "1,0", "TRUE", "T", "YES", "Y", "X", "FAILED", "FAIL", "FAILURE"])

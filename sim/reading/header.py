@@ -6,8 +6,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from sim.base.units import unit_seconds
 from sim.reading.source import MAX_LINE, Source
-from sim.units import unit_seconds
 
 if TYPE_CHECKING:
     from _csv import Reader

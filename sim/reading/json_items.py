@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from sim.errors import InputError
+from sim.base.errors import InputError
 from sim.reading.source import Source
 
 Item = tuple[int, Any]  # the line on which a value starts, and the value

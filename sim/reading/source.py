@@ -15,8 +15,8 @@ from contextlib import AbstractContextManager, nullcontext
 from itertools import chain
 from typing import IO, Any
 
-from sim.errors import InputError, quote
-from sim.files import BYTE_ORDER_MARK, encoding_of
+from sim.base.errors import InputError, quote
+from sim.base.files import BYTE_ORDER_MARK, encoding_of
 
 PathLike = str | os.PathLike[str]
 OnRead = Callable[[int], None]  # is told the number of bytes in each read

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import TypeVar
 
-from sim.errors import quote
-from sim.files import BYTE_ORDER_MARK
+from sim.base.errors import quote
+from sim.base.files import BYTE_ORDER_MARK
 from sim.reading.header import Header, split_rows, unit_in_name
 from sim.reading.source import Source
 

@@ -5,7 +5,7 @@ import re
 from datetime import datetime
 from functools import partial
 
-from sim.errors import quote
+from sim.base.errors import quote
 from sim.reading.cells import BLANK, durations
 from sim.reading.header import bare_name
 from sim.reading.table import Column

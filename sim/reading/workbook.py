@@ -10,9 +10,9 @@ from datetime import datetime, timedelta
 from itertools import islice
 from typing import Any
 
-from sim.errors import InputError
+from sim.base.errors import InputError
+from sim.base.units import DAY
 from sim.reading.source import MAX_WORKBOOK, NOT_TEXT, Source, packs_too_well
-from sim.units import DAY
 
 MAX_CELLS = 50 * 10**6  # of a sheet, with the empty ones to the left of others
 ROWS_IN_A_CHUNK = 1000

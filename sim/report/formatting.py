@@ -7,7 +7,7 @@ import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
-from sim.units import magnitude, show_duration, to_figures
+from sim.base.units import magnitude, show_duration, to_figures
 
 PARTS = {
     "useful": "Useful work",

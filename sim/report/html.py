@@ -1,18 +1,20 @@
 """A page as HTML that needs no other file, and a report as a folder of files."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable
+from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, PackageLoader, StrictUndefined, pass_context
 
 from sim import __version__
-from sim.api.result import Record
-from sim.files import Content, write_files
+from sim.base.files import Content, write_files
+from sim.base.messages import COMMAND_LINE, Voice
 from sim.report.drawing import Images, draw, draw_on_all_cores
 from sim.report.formatting import printable
-from sim.report.page import Beside, Block, Brief, Chart, Detail, Folded, Page, Table
-from sim.report.wording import terms_in, unbroken, warning_in_words
+from sim.report.names import in_words
+from sim.report.page import Beside, Block, Chart, Page, Table, charts_in, in_a_report
+from sim.report.wording import terms_in, unbroken
 
 _TEMPLATES = Environment(
     loader=PackageLoader("sim.report"),
@@ -21,10 +23,11 @@ _TEMPLATES = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_TEMPLATES.filters["text"] = printable
+_TEMPLATES.filters["text"] = pass_context(
+    lambda context, text: printable(context["voice"].say(text))
+)
 _TEMPLATES.filters["kind"] = lambda block: type(block).__name__
-_TEMPLATES.filters["grouped"] = lambda blocks: groupby(_flatten(blocks), _is_exhibit)
-_TEMPLATES.filters["worded"] = warning_in_words
+_TEMPLATES.filters["grouped"] = lambda blocks: groupby(in_a_report(blocks), _is_exhibit)
 _TEMPLATES.filters["unbroken"] = unbroken
 _TEMPLATES.filters["terms_in"] = terms_in
 
@@ -35,23 +38,23 @@ _LIST_WITHIN = 4096  # characters
 _REMOVABLE = (".png", ".csv", ".json")
 
 
-def document(page: Page) -> str:
+def document(page: Page, voice: Voice = COMMAND_LINE) -> str:
     """The page as a whole HTML document, with its charts and its style inside."""
-    return _fill("report.html", page, _svgs(page))
+    return _fill("report.html", page, voice, _svgs(page))
 
 
-def fragment(page: Page) -> str:
+def fragment(page: Page, voice: Voice = COMMAND_LINE) -> str:
     """The page's content alone, to set into a document that has `stylesheet`."""
-    return _fill("blocks.html", page, _svgs(page))
+    return _fill("blocks.html", page, voice, _svgs(page))
 
 
-def stylesheet() -> str:
+def stylesheet(name: str = "page.css") -> str:
     """The CSS of a page."""
-    return _TEMPLATES.get_template("page.css").render()
+    return _TEMPLATES.get_template(name).render()
 
 
 def write_report(
-    page: Page, result: Record, folder: Path, inputs: Iterable[Path] = (), may_fork: bool = False
+    page: Page, voice: Voice, folder: Path, inputs: Iterable[Path], may_fork: bool
 ) -> Path:
     """Write the report whole or not at all, in place of the last one in `folder`.
 
@@ -62,36 +65,18 @@ def write_report(
     images = (draw_on_all_cores if may_fork else draw)(charts, ["svg", "png"])
     files: dict[str, Content] = {f"{name}.png": image["png"] for name, image in images.items()}
     files.update(page.files)
-    files["result.json"] = result.to_json()
 
     listing = _LIST_START + " ".join(files) + _LIST_END
-    html = _fill("report.html", page, images)
+    html = _fill("report.html", page, voice, images)
     files[_REPORT] = html.replace("<head>", f"<head>\n{listing}", 1)
 
     write_files(folder, files, stale=_earlier_files(folder), inputs=inputs)
     return folder / _REPORT
 
 
-def _flatten(blocks: Sequence[Block]) -> Iterator[Block]:
-    for block in blocks:
-        if isinstance(block, Detail):
-            yield from _flatten(block.blocks)
-        elif not isinstance(block, Brief):
-            yield block
-
-
 def _is_exhibit(block: Block) -> bool:
     """Whether it may stand beside a neighbour of its sort."""
     return isinstance(block, Table | Beside | Chart)
-
-
-def charts_in(blocks: Sequence[Block]) -> Iterator[Chart]:
-    """Every chart that a report of these blocks has."""
-    for block in _flatten(blocks):
-        if isinstance(block, Chart):
-            yield block
-        elif isinstance(block, Folded):
-            yield from charts_in(block.blocks)
 
 
 def _svgs(page: Page) -> Images:
@@ -104,9 +89,10 @@ def _svg_element(file: bytes) -> str:
     return text[text.index("<svg") :]
 
 
-def _fill(template: str, page: Page, images: Images) -> str:
+def _fill(template: str, page: Page, voice: Voice, images: Images) -> str:
     return _TEMPLATES.get_template(template).render(
         page=page,
+        voice=replace(voice, subject=in_words),
         svgs={name: _svg_element(image["svg"]) for name, image in images.items()},
         version=__version__,
     )

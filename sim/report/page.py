@@ -1,6 +1,6 @@
 """What a command has to say, apart from how it is shown. All text in a page is plain text."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
@@ -105,3 +105,21 @@ class Page:
     # The HTML opens with these two, for a reader who never ran the command.
     summary: Sequence[str] = ()  # paragraphs
     cards: Sequence[Card] = ()
+
+
+def in_a_report(blocks: Sequence[Block]) -> Iterator[Block]:
+    """The blocks that HTML shows, out of their wrappers."""
+    for block in blocks:
+        if isinstance(block, Detail):
+            yield from in_a_report(block.blocks)
+        elif not isinstance(block, Brief):
+            yield block
+
+
+def charts_in(blocks: Sequence[Block]) -> Iterator[Chart]:
+    """Every chart that a report of these blocks has."""
+    for block in in_a_report(blocks):
+        if isinstance(block, Chart):
+            yield block
+        elif isinstance(block, Folded):
+            yield from charts_in(block.blocks)

@@ -7,6 +7,7 @@ from rich.console import Console
 from rich.table import Table as RichTable
 from rich.text import Text as RichText
 
+from sim.base.messages import COMMAND_LINE
 from sim.report.formatting import printable
 from sim.report.page import Beside, Block, Brief, Code, Heading, Page, Table, Text
 
@@ -15,8 +16,8 @@ _MANY_COLUMNS = 7  # from here on, columns stand closer, to fit 80 characters
 
 
 def plain(text: str, style: str = "") -> RichText:
-    """Text that Rich shows as it is, with no markup."""
-    return RichText(printable(text), style)
+    """Text that Rich shows as it is, with no markup. A message names flags."""
+    return RichText(printable(COMMAND_LINE.say(text)), style)
 
 
 def show(page: Page, console: Console) -> None:

@@ -1,10 +1,7 @@
-"""Help for a reader who never ran a command: the terms of a report, and warnings in words."""
+"""Help for a reader who never ran a command: the terms of a report."""
 
 import re
 from typing import NamedTuple
-
-from sim.report.names import in_words
-from sim.scenario.keys import field_at
 
 
 class Term(NamedTuple):
@@ -67,13 +64,3 @@ def terms_in(html: str) -> list[Term]:
 def unbroken(text: str) -> str:
     """`text`, such that no line ends between a time's number and its unit."""
     return re.sub(r"(?<=\d) (?=(s|min|h|d|y)\b)", "\N{NO-BREAK SPACE}", text)
-
-
-def warning_in_words(warning: str) -> str:
-    """`warning`, with the key that it starts with in words. A design's name may come first."""
-    parts = warning.split(": ", 2)
-    for place, part in enumerate(parts[:-1]):
-        if field_at(tuple(part.split("."))):
-            parts[place] = in_words(part)
-            break
-    return ": ".join(parts)

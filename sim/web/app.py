@@ -12,20 +12,21 @@ from flask import Flask, Response, abort, g, make_response, render_template, req
 from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 
 import sim
-from sim.api import calculator
-from sim.api.budget import Budget
-from sim.api.calculator import Glance
-from sim.api.run import RunResult
+from sim.api.calculator import advice
+from sim.api.calculator import glance as calculator
+from sim.api.calculator import page as calculator_page
+from sim.api.calculator.budget import Budget
+from sim.api.calculator.glance import Glance
+from sim.api.run.command import RunResult
+from sim.base.messages import Message
 from sim.report import html, wording
 from sim.report.formatting import printable
 from sim.report.names import in_words
 from sim.report.page import Page
-from sim.report.pages import calculator as calculator_page
-from sim.report.pages import calculator_advice
-from sim.scenario.loading import shipped_names
-from sim.scenario.presets import PRESETS
-from sim.scenario.schema import Scenario
-from sim.scenario.yaml_text import dump
+from sim.scenario.loading.load import shipped_names
+from sim.scenario.loading.yaml_text import dump
+from sim.scenario.schema.presets import PRESETS
+from sim.scenario.schema.scenario import Scenario
 from sim.web import form, groups, sliders
 from sim.web.mistakes import Mistake, with_labels
 
@@ -119,8 +120,8 @@ def _plan() -> _Json:
     with _turn_among("plans"):
         plan = calculator.short_plan(_requested_scenario(), _budget())
         return {
-            "first": calculator_advice.first(plan) if plan else None,
-            "html": html.fragment(Page("", list(calculator_advice.plan(plan)))),
+            "first": advice.first(plan) if plan else None,
+            "html": html.fragment(Page("", list(advice.plan(plan)))),
         }
 
 
@@ -187,9 +188,7 @@ def _shown(glance: Glance, simulated: RunResult | None) -> _Json:
 
 
 def _labelled(warning: str) -> str:
-    """The key that opens a warning is left, as the renderer puts that into words."""
-    subject, colon, rest = warning.partition(": ")
-    return subject + colon + with_labels(rest)
+    return Message(with_labels(Message(warning)), key=getattr(warning, "key", None))
 
 
 def _filled_in() -> _Json:

@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from sim.errors import InputError, read
-from sim.scenario import yaml_text
-from sim.scenario.schema import Scenario
-from sim.scenario.variants import varied
-from sim.units import parse_duration, write_duration
+from sim.base.errors import InputError, read
+from sim.base.units import parse_duration, write_duration
+from sim.scenario.loading import yaml_text
+from sim.scenario.loading.variants import varied
+from sim.scenario.schema.scenario import Scenario
 from sim.web import groups, limits
 from sim.web.groups import Field
 from sim.web.sliders import SLIDERS, Slider

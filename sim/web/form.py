@@ -4,10 +4,11 @@ from collections.abc import Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
-from sim.errors import InputError, quote, suggest
-from sim.scenario.loading import Layer, build, shipped_names, text_layer
-from sim.scenario.schema import Scenario
-from sim.scenario.variants import renamed
+from sim.base.errors import InputError, quote, suggest
+from sim.scenario.loading.layers import Layer
+from sim.scenario.loading.load import build, shipped_names, text_layer
+from sim.scenario.loading.variants import renamed
+from sim.scenario.schema.scenario import Scenario
 from sim.web import limits
 from sim.web.fields import BY_NAME, FIELDS
 from sim.web.mistakes import Mistake, without_mistakes

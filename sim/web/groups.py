@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from sim.errors import InputError, read
-from sim.scenario.schema import Scenario
-from sim.scenario.values import within
-from sim.units import DAY, HOUR, parse_probability, to_figures
+from sim.base.errors import InputError, read
+from sim.base.units import DAY, HOUR, parse_probability, to_figures
+from sim.scenario.schema.scenario import Scenario
+from sim.scenario.schema.values import within
 
 
 class Field(NamedTuple):

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from sim.errors import InputError
-from sim.scenario.schema import Scenario
-from sim.scenario.sections import as_lognormal
-from sim.units import DAY
+from sim.base.errors import InputError
+from sim.base.units import DAY
+from sim.scenario.schema.scenario import Scenario
+from sim.scenario.schema.sections import as_lognormal
 
 
 class _Limit(NamedTuple):

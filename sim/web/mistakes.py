@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 from pydantic import TypeAdapter, ValidationError
 
-from sim.errors import InputError
+from sim.base.errors import InputError
 from sim.report.names import in_words
-from sim.scenario.keys import field_at
-from sim.scenario.schema import Scenario
-from sim.scenario.values import problem_in
+from sim.scenario.schema.keys import field_at
+from sim.scenario.schema.scenario import Scenario
+from sim.scenario.schema.values import problem_in
 from sim.web import groups
 from sim.web.fields import BY_KEY, BY_NAME, Typed, changed, value_of
 from sim.web.groups import Field

@@ -4,9 +4,9 @@ import math
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from sim.api.calculator import gpu_mtbf_s
-from sim.scenario.schema import Scenario
-from sim.units import HOUR, magnitude, parse_number, show_duration, to_figures, write_duration
+from sim.api.calculator.glance import gpu_mtbf_s
+from sim.base.units import HOUR, magnitude, parse_number, show_duration, to_figures, write_duration
+from sim.scenario.schema.scenario import Scenario
 
 
 @dataclass(frozen=True)

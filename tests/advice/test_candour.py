@@ -6,13 +6,16 @@ import pytest
 from matplotlib.figure import Figure
 
 import sim
-from sim.advice import decision
-from sim.advice.projects import catalogue
-from sim.advice.recommendation import Recommendation
-from sim.advice.tuning import Tuner
+from sim.advice.changes.projects import catalogue
+from sim.advice.settings import decision
+from sim.advice.settings.recommendation import Recommendation
+from sim.advice.tuning.trial import Tuner
+from sim.api.designs import sweep_page as sweep
+from sim.api.designs.sweep_charts import curves
+from sim.api.plan import page as plan
+from sim.api.plan import roadmap
 from sim.montecarlo.preparing import prepare
-from sim.report.charts.sweep import curves
-from sim.report.pages import assumptions, plan, roadmap, sweep
+from sim.report.blocks import assumptions
 from tests.helpers import SMALLEST, run, warned_of
 
 WORKLOAD = {
@@ -117,7 +120,7 @@ def test_swept_rates_and_counts_are_numbers(key, values, head, numbers, label):
 
 
 def test_advice_that_is_withdrawn_is_not_pasted(cli, monkeypatch):
-    from sim.advice import recommendation
+    from sim.advice.settings import recommendation
 
     command = ("plan", "2k_shared_cluster", "--runs=4", "--no-roadmap", "--no-report")
     monkeypatch.setattr(recommendation, "_notice", lambda *_: {})

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import sim
-from sim.advice.interval import FIRST_SEARCH_RUN
+from sim.advice.tuning.interval import FIRST_SEARCH_RUN
 from tests.helpers import SMALLEST, bare_plan
 
 DAY = 86_400

@@ -3,7 +3,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from sim.advice import frameworks
+from sim.advice.settings import frameworks
 
 
 def test_the_lines_hold_no_timeout_that_covers_start_up():

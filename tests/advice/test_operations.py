@@ -4,10 +4,11 @@ import numpy as np
 import pytest
 
 import sim
-from sim.advice import changes, notice, retention
-from sim.advice.tuning import Tuner
+from sim.advice.changes import change as changes
+from sim.advice.settings import notice, retention
+from sim.advice.tuning.trial import Tuner
 from sim.montecarlo.preparing import prepare
-from sim.scenario.variants import varied
+from sim.scenario.loading.variants import varied
 from tests.helpers import run, warned_of
 
 QUIET = {
@@ -47,7 +48,7 @@ def test_the_notice_covers_a_step_and_two_checkpoints_and_says_what_the_signal_d
     advice = notice_for({"job.step_time": "10s", "checkpoint.persist": "30s"}, runner)
     assert advice.sbatch == "#SBATCH --signal=TERM@240"  # 10 + 2 × 90, in whole minutes
     [caution] = notice.cautions(advice)
-    assert "only once the job saves on SIGTERM" in caution.text
+    assert "only once the job saves on SIGTERM" in caution
     assert "scheduler.notice" in warned_of(plan(QUIET, {"scheduler.notice": 0}))
     assert "scheduler.notice" not in warned_of(plan(QUIET))
 

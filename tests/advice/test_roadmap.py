@@ -6,10 +6,10 @@ from pathlib import Path
 import pytest
 
 import sim
-from sim.advice import projects
+from sim.advice.changes import projects
 from sim.montecarlo.preparing import prepare
-from sim.scenario.loading import shipped_names
-from sim.scenario.variants import varied
+from sim.scenario.loading.load import shipped_names
+from sim.scenario.loading.variants import varied
 
 ALL = [project.id for project in projects.catalogue(sim.load("16k_async"))]
 

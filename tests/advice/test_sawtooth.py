@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 
 import sim
-from sim.advice import checkpoints, sawtooth
-from sim.advice.tuning import Tuner
+from sim.advice.settings import checkpoints
+from sim.advice.tuning import sawtooth
+from sim.advice.tuning.trial import Tuner
 from sim.engine.model import Halt
 from sim.montecarlo import statistics
 from sim.montecarlo.preparing import prepare

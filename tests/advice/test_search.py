@@ -2,7 +2,7 @@ import math
 
 import pytest
 
-from sim.advice.search import Peak, find_peak
+from sim.advice.tuning.search import Peak, find_peak
 from sim.theory import exact
 from tests.helpers import SMALLEST, run
 

@@ -3,9 +3,9 @@ import math
 import pytest
 
 import sim
-from sim.advice import size_search
-from sim.advice.scaling import Size, diminishing
-from sim.advice.tuning import Tuner
+from sim.advice.sizes import size_search
+from sim.advice.sizes.scaling import Size, diminishing
+from sim.advice.tuning.trial import Tuner
 from sim.api.options import runner_for
 from sim.montecarlo.preparing import prepare
 

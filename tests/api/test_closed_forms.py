@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 import sim
-from sim.api import validate
+from sim.api.validate import command as validate
 from sim.montecarlo import inputs
 
 PREEMPTED = "Goodput, preempted without notice"

@@ -3,7 +3,7 @@ import statistics
 import pytest
 
 import sim
-from sim.report.pages.compare import page
+from sim.api.designs.compare_page import page
 
 FEW = {"simulation.runs": 20}
 ON_DEMAND = {"scheduler": None, "cluster.gpu_hour_price": 2.5}

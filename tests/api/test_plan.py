@@ -12,8 +12,8 @@ import pytest
 from scipy import stats
 
 import sim
-from sim.advice.interval import FIRST_SEARCH_RUN
-from sim.advice.search import Peak, scan_peak
+from sim.advice.tuning.interval import FIRST_SEARCH_RUN
+from sim.advice.tuning.search import Peak, scan_peak
 from sim.montecarlo.preparing import prepare
 from sim.theory import exact
 from tests.helpers import SMALLEST, bare_plan, close, warned_of

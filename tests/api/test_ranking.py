@@ -5,9 +5,10 @@ from pathlib import Path
 import pytest
 
 import sim
-from sim.api import sweep as sweep_module
+from sim.api.designs import compare_page as compare
+from sim.api.designs import sweep as sweep_module
+from sim.api.designs import sweep_page as sweep
 from sim.report import html
-from sim.report.pages import compare, sweep
 
 SHORT = {"workload.tokens": "1.56T", "simulation.runs": 20}
 SIZES = {"cluster.gpus": [2**power for power in (13, 14, 15, 17, 18, 19)]}

@@ -3,7 +3,7 @@ from datetime import date, datetime, timedelta
 import pytest
 
 import sim
-from sim.api.schedule import schedule
+from sim.advice.money.schedule import schedule
 
 DAY = 86_400
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import sim
-from sim.api import sweep
+from sim.api.designs import sweep
 from tests.helpers import run
 
 STALLS = {"checkpoint.stall": "5s,10s,20s,40s"}

@@ -8,13 +8,13 @@ from pathlib import Path
 import pytest
 
 import sim
-from sim.api import sweep, sweep_points
-from sim.scenario.loading import shipped_names
+from sim.api.designs import sweep, sweep_points
+from sim.scenario.loading.load import shipped_names
 
 STALLS = {"checkpoint.stall": "5s,10s,20s"}
 KILLED_AT_THE_THIRD_POINT = """
 import os, signal
-from sim.api import sweep
+from sim.api.designs import sweep
 from sim.cli import main
 
 evaluate = sweep.evaluate

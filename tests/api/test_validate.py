@@ -1,7 +1,8 @@
 from dataclasses import replace
 from pathlib import Path
 
-from sim.api import published, validate
+from sim.api.validate import command as validate
+from sim.api.validate import published
 from sim.theory import exact
 
 

@@ -11,8 +11,7 @@ from pathlib import Path
 import pytest
 
 import sim
-from sim.report.charts import goodput
-from sim.scenario.loading import shipped_names
+from sim.scenario.loading.load import shipped_names
 
 QUICK = ("run", "16k_async", "--runs", 4, "--workers", 1)
 
@@ -108,7 +107,7 @@ def test_a_failed_run_leaves_the_last_report_whole(cli, monkeypatch, cores):
         raise KeyboardInterrupt
 
     monkeypatch.setattr("sim.report.drawing.cores", lambda: cores)
-    monkeypatch.setattr(goodput, "over_runs", interrupt)
+    monkeypatch.setattr("sim.api.run.charts.over_runs", interrupt)
     assert cli(*QUICK, "--seed", 1, "--out", "out").status == 130
     assert snapshot("out") == before
 

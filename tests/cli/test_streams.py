@@ -3,12 +3,12 @@ import shlex
 import subprocess
 import sys
 from contextlib import redirect_stdout
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
 import sim
-from sim.report.page import Page
 
 pytestmark = pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
 ROOT = Path(sim.__file__).parents[1]
@@ -66,14 +66,8 @@ def test_the_status_is_the_commands_own(tmp_path, unread_pipe, command, status):
 
 
 def test_a_failed_validation_exits_1_though_it_cannot_print(cli, monkeypatch):
-    class Failed:
-        passed = False
-
-        def to_json(self):
-            return "{}"
-
-    monkeypatch.setattr(sim, "validate", lambda **_: Failed(), raising=False)
-    monkeypatch.setattr("sim.report.pages.validate.page", lambda _: Page("failed", []))
+    failed = replace(sim.validate(runs=2, engine="compiled", workers=1), passed=False)
+    monkeypatch.setattr(sim, "validate", lambda **_: failed, raising=False)
     with open("/dev/full", "w") as full, redirect_stdout(full):
         outcome = cli("validate", "--json", "--no-report")
     assert outcome.status == 1

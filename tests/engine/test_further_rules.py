@@ -7,8 +7,8 @@ import pytest
 from scipy import stats
 
 import sim
+from sim.base.ledger import PARTS
 from sim.engine import timeline
-from sim.ledger import PARTS
 from sim.montecarlo.inputs import batch_of
 from sim.montecarlo.preparing import prepare
 from tests.helpers import SMALLEST, close, run, scripted, seconds

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given, settings
 
 import sim
+from sim.base.ledger import PARTS
 from sim.engine import compiled, story, timeline
-from sim.ledger import PARTS
 from sim.montecarlo.inputs import batch_of
 from sim.montecarlo.preparing import prepare
 from tests.helpers import run

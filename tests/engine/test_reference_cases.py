@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from sim.ledger import PARTS
+from sim.base.ledger import PARTS
 from tests.helpers import run, seconds
 
 CASES = Path(__file__).parent / "cases"

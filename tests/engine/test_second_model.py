@@ -7,7 +7,7 @@ import random
 
 import pytest
 
-from sim.ledger import PARTS
+from sim.base.ledger import PARTS
 from tests.engine.ticks import NEEDS, Ticker, without_chance
 from tests.helpers import scripted
 

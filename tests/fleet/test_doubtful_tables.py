@@ -3,7 +3,7 @@
 import pytest
 
 import sim
-from sim.fleet.formats import read_trace
+from sim.fleet.formats.files import read_trace
 
 FLEET = {"nodes": 10, "gpus_per_node": 8, "over": "10d"}
 FLEET_H = 10 * 8 * 240

@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import sim
-from sim.fleet.slurm.hostlist import hosts, overlap
-from sim.fleet.slurm.sacct_text import parse_gpus
+from sim.fleet.formats.slurm.sacct_text import parse_gpus
+from sim.fleet.jobs.hostlist import hosts, overlap
 
 NAMES = ["JobID", "JobName", "State", "Start", "End", "Elapsed", "NNodes", "AllocTRES", "NodeList"]
 T = "2026-03-01T10:{}:00".format

@@ -6,8 +6,8 @@ import time
 import pytest
 
 import sim
-from sim.errors import InputError
-from sim.report import fleet_scenario
+from sim.api.fit import scenario as fleet_scenario
+from sim.base.errors import InputError
 
 HOUR = 3600
 START = 1_767_225_600

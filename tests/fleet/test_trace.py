@@ -4,7 +4,7 @@ import json
 import pytest
 
 import sim
-from sim.fleet.formats import read_trace
+from sim.fleet.formats.files import read_trace
 
 
 @pytest.fixture

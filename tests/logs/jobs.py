@@ -4,9 +4,10 @@ import calendar
 from collections import Counter
 from unittest import mock
 
-from sim.api import measure, self_check
-from sim.logs.analysis import analyse
-from sim.logs.files import Found
+from sim.api.measure import command as measure
+from sim.api.measure import self_check
+from sim.logs.formats.files import Found
+from sim.logs.rebuild.analysis import analyse
 from sim.logs.steps import Clock, Kind, Stream
 
 NOON = calendar.timegm((2026, 6, 1, 12, 0, 0)) + 0.25

@@ -4,7 +4,7 @@ import math
 import os
 from datetime import UTC, datetime
 
-from sim.logs import text
+from sim.logs.formats import text
 from sim.logs.steps import Kind
 from sim.reading.source import Source
 

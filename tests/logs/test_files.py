@@ -9,7 +9,7 @@ from tensorboardX.proto.event_pb2 import Event
 from tensorboardX.record_writer import masked_crc32c
 
 import sim
-from sim.logs import files
+from sim.logs.formats import files
 from tests.helpers import shared
 
 START = 1_772_446_500  # 2026-03-02 10:15:00

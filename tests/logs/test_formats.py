@@ -4,9 +4,10 @@ from statistics import median
 
 import pytest
 
-from sim.errors import InputError
-from sim.logs import formats, text
-from sim.logs.analysis import analyse
+from sim.base.errors import InputError
+from sim.logs.formats import frameworks as formats
+from sim.logs.formats import text
+from sim.logs.rebuild.analysis import analyse
 from sim.logs.steps import Clock
 from sim.reading.source import Source
 from tests.helpers import shared

@@ -7,10 +7,10 @@ import random
 import pytest
 
 import sim
-from sim.api import self_check
+from sim.api.measure import self_check
+from sim.api.measure.page import page
 from sim.logs import steps
 from sim.logs.steps import Clock, Kind, Stream
-from sim.report.pages.measure import page
 from tests.logs.jobs import NOON, Job, measured
 
 HOUR = 3600
@@ -152,7 +152,7 @@ def test_a_self_check_that_is_skipped_says_why(monkeypatch):
     result = measured(*faulty().streams)
     assert result.self_check is None
     assert "at most 3 attempts, and this run has 4" in result.unknown["self_check"]
-    assert "at most 3 attempts" in str(page(result, with_charts=False))
+    assert "at most 3 attempts" in str(page(result))
 
 
 def test_attempts_of_one_length_met_a_time_limit():

@@ -6,9 +6,10 @@ import uuid
 
 import pytest
 
-from sim.errors import InputError
-from sim.logs import pages, recorder, steps, text
-from sim.logs.analysis import analyse
+from sim.base.errors import InputError
+from sim.logs import steps
+from sim.logs.formats import pages, recorder, text
+from sim.logs.rebuild.analysis import analyse
 from sim.logs.steps import Clock
 from sim.reading import source
 from tests.logs.lines import TEN, marks, read, stamps

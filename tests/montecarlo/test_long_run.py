@@ -44,7 +44,7 @@ def test_where_no_formula_agrees_there_is_a_warning_and_no_figure(together):
     short = SLOW_REPAIRS | together | {"job.duration": "3d"}
     result = run("16k_spares", short, engine="compiled")
     assert result.simulated.pool.long_run_waiting is None
-    assert [caution.key for caution in result.cautions] == ["cluster.spare_nodes"]
+    assert [caution.key for caution in result.warnings] == ["cluster.spare_nodes"]
 
 
 def test_the_spares_for_a_job_without_end():

@@ -31,7 +31,7 @@ def job(tmp_path):
     ("nodes", "days", "keep"), [(1, 10, 1), (3, 4, 1), (21, 25, 1), (8, 10, 0.5), (80, 3, 0.5)]
 )
 def test_the_rate_per_node_carries_over_on_both_engines(job, monkeypatch, nodes, days, keep):
-    monkeypatch.setattr("sim.api.bursts.compare", lambda *_: None)  # over half of the work
+    monkeypatch.setattr("sim.api.run.bursts.compare", lambda *_: None)  # over half of the work
     scenario = job(
         nodes, **{"job.duration": f"{days}d", "failures.trace.keep": keep, "simulation.runs": 400}
     )
@@ -74,7 +74,7 @@ def test_a_row_with_no_class_draws_one_and_an_unknown_class_has_the_defaults():
 
 
 def test_a_job_far_past_a_literal_trace_gets_a_warning(job):
-    assert "runs far past" in prepare(job(8, **{"job.duration": "30d"})).cautions[0].text
+    assert "runs far past" in prepare(job(8, **{"job.duration": "30d"})).cautions[0]
     assert not prepare(job(9, **{"job.duration": "30d"})).cautions
 
 
@@ -105,4 +105,4 @@ def test_an_outage_from_before_the_record_does_not_stretch_a_replay(tmp_path):
         sim.load(SMALLEST, {"cluster.gpus": 64, "failures.trace.file": tmp_path / "t.csv"})
     )
     assert job.core.mtbf_s == (10 * 86400 + 3600) / 6
-    assert any("old" in caution.text for caution in job.cautions)
+    assert any("old" in caution for caution in job.cautions)

@@ -22,7 +22,7 @@ HUGE = [
 UNDER_A_CAP = """
 import resource, sys
 import sim
-from sim.fleet.formats import read_trace
+from sim.fleet.formats.files import read_trace
 
 resource.setrlimit(resource.RLIMIT_CPU, (20, 20))
 resource.setrlimit(resource.RLIMIT_DATA, (700 * 2**20, 700 * 2**20))

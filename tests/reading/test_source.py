@@ -1,6 +1,6 @@
 import pytest
 
-from sim.files import read_text
+from sim.base.files import read_text
 from sim.reading.source import CHUNK, Source
 
 HEADER = "time,node,class\n"

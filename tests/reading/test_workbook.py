@@ -5,7 +5,7 @@ import openpyxl
 import pytest
 
 import sim
-from sim.fleet.formats import read_trace
+from sim.fleet.formats.files import read_trace
 
 JOBS = [["gpus", "duration", "failed"], [8, "1h", 1]]
 FAULTS = [["time", "node", "repaired"], [date(2026, 2, 1), 3], [datetime(2026, 2, 1, 6), 0]]

@@ -4,9 +4,9 @@ import pytest
 
 import sim
 from sim.report import html
+from sim.report.blocks import assumptions
 from sim.report.page import Page
-from sim.report.pages import assumptions
-from sim.scenario.loading import load_layers, override, shipped_names
+from sim.scenario.loading.load import load_layers, override, shipped_names
 
 JOB = """\
 # About the whole file.

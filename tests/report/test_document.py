@@ -4,10 +4,12 @@ import numpy as np
 import pytest
 
 import sim
+from sim.api.fit import page as fit
+from sim.api.measure import page as measure
+from sim.api.run import page as run
+from sim.base.messages import Message
 from sim.report import html
 from sim.report.page import Beside, Card, Chart, Folded, Page, Table, Text
-from sim.report.pages import fit, measure, run
-from sim.report.wording import warning_in_words
 from tests.helpers import ROOT
 
 
@@ -27,16 +29,9 @@ def test_a_folded_chart_is_drawn():
     assert re.search("<details>.*>Inside<", html.fragment(Page("", [Folded("", [chart])])), re.S)
 
 
-@pytest.mark.parametrize(
-    ("warning", "worded"),
-    [
-        ("scheduler.notice: add it: now", "Notice of the time limit: add it: now"),
-        ("mine: checkpoint.stall: is long", "mine: Checkpoint stall: is long"),
-        ("train.log: is cut off", "train.log: is cut off"),
-    ],
-)
-def test_a_warning_names_its_key_in_words(warning, worded):
-    assert warning_in_words(warning) == worded
+def test_a_warning_names_its_key_in_words():
+    warning = Message("is long.", key="checkpoint.stall").at("restart.init")
+    assert "restart.init: Checkpoint stall: is long." in html.fragment(Page("", [], [warning]))
 
 
 @pytest.fixture(scope="module")
@@ -71,12 +66,12 @@ def test_rows_that_are_zero_are_dropped(priced):
 
 
 def test_fit_opens_with_the_rate():
-    page = fit.page(sim.fit([ROOT / "docs/synthetic_sacct.txt"]), with_charts=False)
+    page = fit.page(sim.fit([ROOT / "docs/synthetic_sacct.txt"]))
     assert "78 failures in 421 y of GPU time. So one GPU fails every 5.39 y" in page.summary[0]
     assert [card.value for card in page.cards] == ["78", "5.39 y", "246 d"]
 
 
 def test_measure_opens_with_the_largest_loss_and_gives_its_sources():
-    page = measure.page(sim.measure([ROOT / "docs/synthetic_train.log"], gpus=512), False)
+    page = measure.page(sim.measure([ROOT / "docs/synthetic_train.log"], gpus=512))
     assert "The largest loss was redone work: 100 min" in page.summary[1]
     assert "<td>30.4 s</td><td>the mean of 19 saves</td>" in html.fragment(page)

@@ -1,7 +1,7 @@
 import pytest
 
 from sim.report.names import in_words
-from sim.scenario.keys import keys
+from sim.scenario.schema.keys import keys
 
 
 def test_every_key_has_a_name_of_its_own_in_words():

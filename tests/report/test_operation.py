@@ -7,12 +7,11 @@ from pathlib import Path
 import pytest
 
 import sim
-from sim.report import html
-from sim.report.charts import style
-from sim.report.pages import compare as compare_page
-from sim.report.pages import plan as plan_page
-from sim.report.pages import run as run_page
-from sim.report.pages import sweep as sweep_page
+from sim.api.designs import compare_page, sweep_page
+from sim.api.plan import page as plan_page
+from sim.api.run import page as run_page
+from sim.report import drawing, html
+from sim.report.page import charts_in
 
 OLD_PARTS = [
     "useful",
@@ -114,9 +113,9 @@ def test_the_near_range_stays_on_one_tooth(sawtooth_plan):
 def test_the_best_interval_without_notice_is_not_drawn_as_the_decision(sawtooth_plan):
     assert "scheduler.notice" in sawtooth_plan.recommended.settings
     assert sawtooth_plan.recommended.interval_s != sawtooth_plan.interval.best_s
-    charts = {each.name: each for each in html.charts_in(plan_page.page(sawtooth_plan).blocks)}
+    charts = {each.name: each for each in charts_in(plan_page.page(sawtooth_plan).blocks)}
     assert "other settings are as today" in charts["interval"].caption
     assert "other settings are as today" in charts["sawtooth"].caption
-    drawn = style.render(charts["sawtooth"], ["svg"])["svg"]
+    drawn = drawing.render(charts["sawtooth"], ["svg"])["svg"]
     assert b"Best: " in drawn
     assert b"Recommended" not in drawn

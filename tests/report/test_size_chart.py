@@ -1,12 +1,12 @@
 import sim
-from sim.report.charts import style
-from sim.report.pages import sizes
+from sim.report import drawing
+from sim.report.blocks import sizes
 
 
 def test_the_sizes_are_drawn_with_the_deadline():
     job = sim.load("llama3_405b", {"workload.tokens": "100B", "simulation.runs": 4})
     result = sim.plan(job, deadline="1d", roadmap=False, workers=1)
     [chart] = sizes.chart(result.size_advice, result.schedule, "$")
-    svg = style.render(chart, ["svg", "png"])["svg"].decode()
+    svg = drawing.render(chart, ["svg", "png"])["svg"].decode()
     assert "deadline" in svg.lower()
     assert "16,384" in svg

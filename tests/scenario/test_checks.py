@@ -1,7 +1,7 @@
 import pytest
 
 import sim
-from sim.scenario import checks
+from sim.scenario.checks import job as checks
 from tests.helpers import SMALLEST
 
 

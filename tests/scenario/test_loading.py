@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from ruamel.yaml import YAML
 
 import sim
-from sim.scenario.editor_schema import json_schema
-from sim.scenario.loading import SHIPPED, build, shipped_names, text_layer
+from sim.scenario.loading.load import SHIPPED, build, shipped_names, text_layer
+from sim.scenario.schema.editor_schema import json_schema
 from tests.helpers import SMALLEST
 from tests.strategies import scenarios
 

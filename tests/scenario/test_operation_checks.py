@@ -5,8 +5,8 @@ import pytest
 from ruamel.yaml import YAML
 
 import sim
-from sim.scenario import checks
-from sim.scenario.editor_schema import json_schema
+from sim.scenario.checks import job as checks
+from sim.scenario.schema.editor_schema import json_schema
 
 SLOWDOWN = "failures.classes.slow.slowdown"
 REPLICA = "recovery.drop_replica.gpus"

@@ -1,7 +1,7 @@
 import pytest
 
 import sim
-from sim.scenario import ranges
+from sim.scenario.loading import axes as ranges
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 import pytest
 
 import sim
-from sim.scenario.variants import varied
+from sim.scenario.loading.variants import varied
 from tests.helpers import SMALLEST
 
 

@@ -3,9 +3,10 @@ from hypothesis import given
 from hypothesis import settings as search
 
 import sim
-from sim.report.pages import derived
-from sim.scenario import checks, ranges
-from sim.scenario.variants import varied
+from sim.report.blocks import derived
+from sim.scenario.checks import job as checks
+from sim.scenario.loading import axes as ranges
+from sim.scenario.loading.variants import varied
 from tests.helpers import SMALLEST
 from tests.strategies import workload_changes
 

@@ -6,9 +6,10 @@ from pathlib import Path
 import pytest
 
 import sim
-from sim.api import budget, calculator
+from sim.api.calculator import budget
+from sim.api.calculator import glance as calculator
 from sim.montecarlo.runner import Runner
-from sim.scenario.loading import shipped_names
+from sim.scenario.loading.load import shipped_names
 from sim.web import app, form, groups, sliders
 from tests.helpers import ROOT
 

@@ -6,7 +6,7 @@ from typer import Option
 
 import sim
 from sim.cli import options
-from sim.scenario.presets import PRESETS
+from sim.scenario.schema.presets import PRESETS
 
 Gpus = Annotated[str, Option(metavar="N", help="GPUs in the job.")]
 GpuMtbf = Annotated[
@@ -51,7 +51,6 @@ def calc(
 ) -> None:
     """The back of the envelope, with no file and no simulation."""
     from sim.cli.output import deliver
-    from sim.report.pages.calc import page
 
     result = sim.calc(
         gpus=gpus,
@@ -66,4 +65,4 @@ def calc(
         tflops=tflops,
         storage_write=storage_write,
     )
-    deliver(result, page(result), as_json, folder=None)
+    deliver(result, as_json, folder=None)

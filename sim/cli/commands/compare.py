@@ -31,7 +31,6 @@ def compare(
 ) -> None:
     """Which design is better, and by how much?"""
     from sim.cli.output import deliver, progress_bar, report_folder
-    from sim.report.pages.compare import page
 
     flags = {"runs": runs, "seed": seed, "precision": precision, "currency": currency}
     scenarios = [options.load_scenario(name, settings, **flags) for name in names]
@@ -41,5 +40,4 @@ def compare(
             scenarios, start=start, deadline=deadline, progress=progress, **execution
         )
     folder = report_folder(out, no_report, "compare")
-    inputs = [path for scenario in scenarios for path in scenario.files]
-    deliver(result, page(result), as_json, folder, inputs)
+    deliver(result, as_json, folder)

@@ -51,10 +51,8 @@ def fit(
     no_report: options.NoReport = False,
 ) -> None:
     """What is my fleet's failure rate?"""
-    from sim.cli.output import check_is_free, deliver, path_of, progress_bar, report_folder, say
-    from sim.files import write_files
-    from sim.report import fleet_scenario
-    from sim.report.pages.fit import page
+    from sim.api.fit import scenario
+    from sim.cli.output import NewScenario, check_is_free, deliver, progress_bar, report_folder
 
     check_is_free(write, overwrite)
     with progress_bar() as progress:
@@ -70,13 +68,6 @@ def fit(
             progress=progress,
         )
 
-    protected = [path_of(name) for name in files]
-    if write:
-        scenario_text = fleet_scenario.text(result, write.parent)
-        write_files(write.parent, {write.name: scenario_text}, inputs=protected)
-        protected.append(write)
-    folder = report_folder(out, no_report, "fit")
-    deliver(result, page(result, with_charts=bool(folder)), as_json, folder, protected)
-    if write:
-        next_step = "Fill in the lines that say so, then use it with run or plan."
-        say("Scenario", f"{write}. {next_step}", "bold")
+    next_step = "Fill in the lines that say so, then use it with run or plan."
+    new = NewScenario(write, scenario.text(result, write.parent), next_step) if write else None
+    deliver(result, as_json, report_folder(out, no_report, "fit"), new)

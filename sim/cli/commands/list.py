@@ -11,7 +11,7 @@ def list_scenarios(as_json: options.Json = False) -> None:
 
     from sim.report import terminal
     from sim.report.page import Page, Table
-    from sim.scenario.loading import load, shipped_names
+    from sim.scenario.loading.load import load, shipped_names
 
     rows = [(name, load(name).description) for name in shipped_names()]
     if as_json:

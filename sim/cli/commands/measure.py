@@ -6,8 +6,8 @@ from typing import Annotated
 from typer import Argument, Option
 
 import sim
+from sim.base.errors import InputError
 from sim.cli import options
-from sim.errors import InputError
 
 Logs = Annotated[
     list[str],
@@ -36,10 +36,8 @@ def measure(
     no_report: options.NoReport = False,
 ) -> None:
     """What goodput did my run really get?"""
-    from sim.cli.output import check_is_free, deliver, path_of, progress_bar, report_folder, say
-    from sim.files import write_files
-    from sim.report import measured_scenario
-    from sim.report.pages.measure import page
+    from sim.api.measure import scenario
+    from sim.cli.output import NewScenario, check_is_free, deliver, progress_bar, report_folder
 
     if write and gpus is None:
         raise InputError("needs the job's size. Add it, like --gpus 4096.", "--write")
@@ -47,12 +45,6 @@ def measure(
     with progress_bar() as progress:
         result = sim.measure(logs, gpus=gpus, pattern=pattern, run=run, progress=progress)
 
-    protected = [path_of(name) for name in result.paths]
-    if write:
-        write_files(write.parent, {write.name: measured_scenario.text(result)}, inputs=protected)
-        protected.append(write)
-    folder = report_folder(out, no_report, "measure")
-    deliver(result, page(result, with_charts=bool(folder)), as_json, folder, protected)
-    if write:
-        next_step = "Check the lines marked FILL IN, then use it with run or plan."
-        say("Scenario", f"{write}. {next_step}", "bold")
+    next_step = "Check the lines marked FILL IN, then use it with run or plan."
+    new = NewScenario(write, scenario.text(result), next_step) if write else None
+    deliver(result, as_json, report_folder(out, no_report, "measure"), new)

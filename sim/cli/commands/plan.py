@@ -61,10 +61,8 @@ def plan(
     no_report: options.NoReport = False,
 ) -> None:
     """What should I set and fix, and when will it finish?"""
-    from sim.cli.output import check_is_free, deliver, progress_bar, report_folder, say
-    from sim.files import write_files
-    from sim.report import tuned_scenario
-    from sim.report.pages.plan import page
+    from sim.api.plan import tuned_scenario
+    from sim.cli.output import NewScenario, check_is_free, deliver, progress_bar, report_folder
 
     flags = {"runs": runs, "seed": seed, "precision": precision}
     scenario = options.load_scenario(
@@ -85,19 +83,15 @@ def plan(
             **options.execution(engine, workers, force),
         )
 
-    protected = list(scenario.files)
+    next_step = "It has the recommended settings, for run or plan."
+    new = None
     if write:
-        text = tuned_scenario.text(result, write.parent)
-        write_files(write.parent, {write.name: text}, inputs=protected)
-        protected.append(write)
-    folder = report_folder(out, no_report, scenario.name, "plan")
-    deliver(result, page(result, with_charts=bool(folder)), as_json, folder, protected)
-    if write:
-        say("Scenario", f"{write}. It has the recommended settings, for run or plan.", "bold")
+        new = NewScenario(write, tuned_scenario.text(result, write.parent), next_step)
+    deliver(result, as_json, report_folder(out, no_report, scenario.name, "plan"), new)
 
 
 def _by_name(texts: list[str] | None, flag: str, example: str) -> dict[str, Any]:
     """The value of each NAME=VALUE, written as in YAML."""
-    from sim.scenario.loading import parse_setting
+    from sim.scenario.loading.load import parse_setting
 
     return options.each_once((parse_setting(text, flag, example) for text in texts or []), flag)

@@ -19,11 +19,10 @@ def run(
 ) -> None:
     """What goodput will I get, and do Young and Daly hold?"""
     from sim.cli.output import deliver, progress_bar, report_folder
-    from sim.report.pages.run import page
 
     scenario = options.load_scenario(name, settings, runs=runs, seed=seed, precision=precision)
     execution = options.execution(engine, workers, force)
     folder = report_folder(out, no_report, scenario.name)
     with progress_bar() as progress:
         result = sim.run(scenario, detail=folder is not None, progress=progress, **execution)
-    deliver(result, page(result), as_json, folder, scenario.files)
+    deliver(result, as_json, folder)

@@ -7,6 +7,6 @@ from sim.cli import options
 
 def schema(as_json: options.Json = False) -> None:
     """Print the JSON Schema of a scenario, for completion in editors."""
-    from sim.scenario.editor_schema import json_schema
+    from sim.scenario.schema.editor_schema import json_schema
 
     print(json.dumps(json_schema(), indent=2))

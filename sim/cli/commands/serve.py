@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
-from sim.errors import InputError, how_to_install
+from sim.base.errors import InputError, how_to_install
 
 LOOPBACK = "127.0.0.1"
 

@@ -5,9 +5,9 @@ from typing import Annotated, Any
 
 from typer import Exit, Option
 
+from sim.base.errors import InputError
 from sim.cli import options
 from sim.cli.status import Status
-from sim.errors import InputError
 
 KEPT_POINTS = "finished-points"  # a folder in the report's
 
@@ -59,9 +59,8 @@ def sweep(
     no_report: options.NoReport = False,
 ) -> None:
     """How does goodput move with these settings?"""
-    from sim.api.sweep import sweep_and_keep
+    from sim.api.designs.sweep import sweep_and_keep
     from sim.cli.output import deliver, progress_bar, report_folder, say
-    from sim.report.pages.sweep import page
 
     flags = {"runs": runs, "seed": seed, "precision": precision, "currency": currency}
     scenario = options.load_scenario(name, settings, **flags)
@@ -90,9 +89,7 @@ def sweep(
             **execution,
         )
 
-    if folder and result.partial and (folder / "report.html").exists():
-        folder /= "partial"  # so that it does not replace a whole one
-    deliver(result, page(result), as_json, folder, result.inputs)
+    deliver(result, as_json, folder)
     if not result.partial:
         discard_kept()
         return

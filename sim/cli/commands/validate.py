@@ -20,7 +20,6 @@ def validate(
 ) -> None:
     """Can I trust this program? Exits 1 if a check fails."""
     from sim.cli.output import deliver, progress_bar, report_folder
-    from sim.report.pages.validate import page
 
     with progress_bar() as progress:
         result = sim.validate(
@@ -31,6 +30,6 @@ def validate(
             **options.execution(engine, workers, force),
         )
     folder = report_folder(out, no_report, "validate")
-    deliver(result, page(result), as_json, folder)
+    deliver(result, as_json, folder)
     if not result.passed:
         raise Exit(Status.CHECK_FAILED)

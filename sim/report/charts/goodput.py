@@ -1,16 +1,18 @@
 """Charts of goodput: against the interval, against size, by part of the ledger, and over runs."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
-import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-
-from sim.advice.curves import Dot, IntervalCurves, SizeCurves
-from sim.api.run import RunResult
+from sim.advice.tuning.curves import Dot, IntervalCurves, SizeCurves
+from sim.base.units import show_duration
 from sim.report.charts import style
 from sim.report.formatting import PARTS, percent
-from sim.units import show_duration
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 _NARROW_INCHES = 6
 
@@ -144,31 +146,3 @@ def where_time_goes(figure: Figure, shares: dict[str, float]) -> None:
     bars = [(PARTS[part], shares[part]) for part in lost]
     colours = [style.PART_COLOURS[part] for part in lost]
     share_bars(figure, title, bars, colours)
-
-
-def over_runs(figure: Figure, result: RunResult) -> None:
-    """Draw a histogram of the runs' goodputs, with the simulated and the exact mean."""
-    axes = figure.subplots()
-    _histogram(axes, result)
-    simulated = result.simulated.goodput
-    axes.axvline(simulated, color=style.INK, lw=1.2, label=f"Simulated {percent(simulated)}")
-    if result.analytic.exact:
-        exact = result.analytic.exact.goodput
-        axes.axvline(exact, color=style.RED, linestyle="--", label=f"Exact {percent(exact)}")
-
-    style.percent_axis(axes.xaxis, "Goodput of one run")
-    style.count_axis(axes.yaxis, "Runs")
-    axes.locator_params(axis="x", nbins=5)
-    axes.locator_params(axis="y", integer=True)
-    axes.set_title("The spread over runs")
-    style.legend_below(figure, columns=2)
-
-
-def _histogram(axes: Axes, result: RunResult) -> None:
-    goodputs = result.runs.goodputs()
-    lowest, highest = goodputs.min(), goodputs.max()
-    if highest - lowest <= 1e-6:  # equal runs still need a bar of some width
-        lowest -= 0.005
-        highest += 0.005
-    bins = int(np.clip(np.sqrt(len(goodputs)) * 1.5, 9, 60))
-    axes.hist(goodputs, bins, range=(lowest, highest), color=style.SKY, edgecolor="white")

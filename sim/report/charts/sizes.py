@@ -1,17 +1,19 @@
 """The finish and the cost of one computation, against the number of GPUs."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
 
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
-from matplotlib.ticker import EngFormatter, FuncFormatter, LogLocator, NullLocator
-
-from sim.advice.scaling import Size, SizeAdvice
+from sim.advice.sizes.scaling import Size, SizeAdvice
+from sim.base.units import HOUR
 from sim.report.charts import style
-from sim.units import HOUR
 
-_SUMS = EngFormatter(sep=" ")
-_SUMS.ENG_PREFIXES = {0: "", 3: "thousand", 6: "million", 9: "billion", 12: "trillion"}
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+_LARGE = {"trillion": 1e12, "billion": 1e9, "million": 1e6, "thousand": 1e3}
 
 
 def finish_and_cost(
@@ -37,11 +39,18 @@ def finish_and_cost(
         _curve(lower, sizes, advice, lambda size: size.gpus * size.time_s / HOUR)
         lower.set_title("GPU-hours")
     lower.set_ylim(0, 1.1 * lower.get_ylim()[1])
-    lower.yaxis.set_major_formatter(_SUMS)
+    lower.yaxis.set_major_formatter(lambda value, _: _in_words(value))
     style.gpu_axis(lower.xaxis, gpus[0], gpus[-1], most=5)
     if len(lower.get_xticks()) < 2:
         lower.set_xticks([gpus[0], gpus[-1]], [f"{gpus[0]:,}", f"{gpus[-1]:,}"])
     style.legend_below(figure, 2)
+
+
+def _in_words(value: float) -> str:
+    for name, size in _LARGE.items():
+        if value >= size:
+            return f"{value / size:g} {name}"
+    return f"{value:g}"
 
 
 def _curve(
@@ -66,6 +75,6 @@ def _curve(
 def _log_scale(axes: Axes) -> None:
     axes.set_yscale("log")
     low, high = axes.get_ylim()
-    axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 300 * low else (1,)))
-    axes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.6g}"))
-    axes.yaxis.set_minor_locator(NullLocator())
+    style.ticks_in_each_decade(axes.yaxis, (1, 2, 5) if high < 300 * low else (1,))
+    axes.yaxis.set_major_formatter(lambda value, _: f"{value:,.6g}")
+    axes.yaxis.set_ticks([], minor=True)

@@ -1,24 +1,18 @@
-"""The look that all charts share, and turning one into files."""
+"""The colours and the axes that all charts share."""
 
-import io
-import logging
+from __future__ import annotations
+
 import math
-import threading
-import warnings
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from typing import Any
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
 
-import matplotlib
 import numpy as np
-from matplotlib.axis import Axis
-from matplotlib.backends.backend_agg import FigureCanvasAgg
-from matplotlib.figure import Figure
-from matplotlib.font_manager import get_font_names
-from matplotlib.ticker import FuncFormatter, NullLocator
 
-from sim.report.page import Chart
-from sim.units import DAY, HOUR, MINUTE, YEAR, show_duration
+from sim.base.units import DAY, HOUR, MINUTE, YEAR, show_duration
+
+if TYPE_CHECKING:
+    from matplotlib.axis import Axis
+    from matplotlib.figure import Figure
 
 # Okabe and Ito's palette, which colour-blind readers can tell apart. Lines differ in dashes too.
 BLUE = "#0072B2"
@@ -51,34 +45,6 @@ FORMULA_LINES: dict[str, dict[str, Any]] = {
 # For a figure's title, where long labels on the left leave the axes too narrow for it.
 TITLE_OVER_LABELS: dict[str, Any] = {"x": 0.01, "ha": "left", "size": 11, "weight": "bold"}
 
-# Matplotlib's own font has no Chinese, Japanese or Korean. It falls back on those installed.
-_CJK_FONTS = {
-    "Noto Sans CJK JP",
-    "Noto Sans CJK SC",
-    "WenQuanYi Micro Hei",
-    "WenQuanYi Zen Hei",
-    "Hiragino Sans GB",
-    "Microsoft YaHei",
-}
-_SETTINGS: Any = {
-    "font.family": ["sans-serif", *sorted(_CJK_FONTS.intersection(get_font_names()))],
-    "font.size": 10,
-    "axes.titlesize": 11,
-    "axes.titleweight": "bold",
-    "axes.titlelocation": "left",
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "axes.grid": True,
-    "axes.axisbelow": True,
-    "axes.formatter.useoffset": False,
-    "grid.color": "#e6e9ed",
-    "legend.frameon": False,
-    "legend.columnspacing": 1.2,
-    "lines.linewidth": 2,
-    "svg.fonttype": "none",
-    "text.parse_math": False,  # a $ in a user's name is a $
-    "text.usetex": False,
-}
 _ROUND_TIMES = [
     *(10.0**power for power in range(-6, 0)),
     *(1, 2, 5, 10, 30),
@@ -88,51 +54,8 @@ _ROUND_TIMES = [
     *(10**power * YEAR for power in range(10)),
 ]
 _TIME_UNITS = {"days": DAY, "hours": HOUR, "minutes": MINUTE}
-_SAVE_OPTIONS: dict[str, dict[str, Any]] = {
-    "svg": {"metadata": dict.fromkeys(["Date", "Creator", "Format", "Type"])},  # none
-    "png": {"pil_kwargs": {"compress_level": 2}},
-}
-_PNG_PIXELS = 1000  # across
 _TICKS_AN_INCH = 1.2  # on a logarithmic axis, whose labels are long
 _LEGEND_INCHES = (0.6, 0.075)  # for an entry's mark, and for each character of its label
-_DRAWING = threading.Lock()  # Matplotlib's settings are global
-
-# A fallback font may have no bold, which Matplotlib would report with every chart's title.
-logging.getLogger("matplotlib.font_manager").setLevel(logging.ERROR)
-
-
-@contextmanager
-def applied(chart: Chart) -> Iterator[None]:
-    """Give Matplotlib our settings for as long as the block lasts."""
-    settings = _SETTINGS | {"svg.hashsalt": chart.name}
-    with _DRAWING, matplotlib.rc_context(settings), warnings.catch_warnings():
-        # An SVG keeps its text, and the browser's fonts may have what Matplotlib's lack.
-        warnings.filterwarnings("ignore", "Glyph .* missing")
-        yield
-
-
-def render(chart: Chart, formats: Sequence[str]) -> dict[str, bytes]:
-    """The chart's file in each format. The same chart always gives the same bytes."""
-    with applied(chart):
-        dots_an_inch = _PNG_PIXELS / chart.size[0]
-        figure = Figure(figsize=chart.size, dpi=dots_an_inch, layout="constrained")
-        FigureCanvasAgg(figure)  # whose one renderer remembers the size of each text
-        chart.draw(figure)
-        _settle_layout(figure)
-        return {file_format: _saved(figure, file_format) for file_format in formats}
-
-
-def _settle_layout(figure: Figure) -> None:
-    """Find the margins once. Left to itself, Matplotlib draws twice for each format."""
-    if engine := figure.get_layout_engine():
-        engine.execute(figure)
-        figure.set_layout_engine(None)
-
-
-def _saved(figure: Figure, file_format: str) -> bytes:
-    buffer = io.BytesIO()
-    figure.savefig(buffer, format=file_format, **_SAVE_OPTIONS[file_format])
-    return buffer.getvalue()
 
 
 def legend_below(figure: Figure, columns: int) -> None:
@@ -179,18 +102,24 @@ def _log_axis(axis: Axis, ticks: Sequence[float], labels: Sequence[str], most: i
         axis.axes.set_yscale("log")
     stride = math.ceil(len(ticks) / most)
     axis.set_ticks(ticks[::stride], labels[::stride])
-    axis.set_minor_locator(NullLocator())
+    axis.set_ticks([], minor=True)
+
+
+def ticks_in_each_decade(axis: Axis, multiples: Sequence[int]) -> None:
+    """Put the ticks of a logarithmic `axis` at these multiples of each power of ten."""
+    locator: Any = axis.get_major_locator()
+    locator.set_params(subs=multiples)
 
 
 def percent_axis(axis: Axis, label: str = "Goodput") -> None:
     """Show the fractions on `axis` as percentages."""
-    axis.set_major_formatter(FuncFormatter(lambda value, _: f"{round(100 * value, 8) + 0:.10g}%"))
+    axis.set_major_formatter(lambda value, _: f"{round(100 * value, 8) + 0:.10g}%")
     axis.set_label_text(label)
 
 
 def count_axis(axis: Axis, label: str) -> None:
     """Show the numbers on `axis` in full, with commas."""
-    axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.10g}"))
+    axis.set_major_formatter(lambda value, _: f"{value:,.10g}")
     axis.set_label_text(label)
 
 

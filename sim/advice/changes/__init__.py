@@ -1,0 +1,1 @@
+"""What should be built, and in which order?"""

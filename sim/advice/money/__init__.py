@@ -1,0 +1,1 @@
+"""When does the work end, and what does it cost?"""

@@ -1,0 +1,194 @@
+"""Which interval, how much it matters, and how it moves with the job's size."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache
+from itertools import takewhile
+
+from sim.advice.tuning import sawtooth
+from sim.advice.tuning.curves import Dot
+from sim.advice.tuning.search import Edge
+from sim.advice.tuning.trial import Tuned, Tuner
+from sim.base.internal import INTERNAL
+from sim.montecarlo import paired
+from sim.montecarlo.paired import Estimate, Gain
+from sim.montecarlo.prepared import Prepared
+from sim.montecarlo.preparing import prepare
+from sim.scenario.loading.variants import on_gpus
+from sim.scenario.schema.scenario import Scenario
+
+NEAR = 0.001  # a tenth of a point
+REACH = 2**12  # how far from the best the end of the near range is looked for
+SIZES = (1 / 4, 1 / 2, 2, 4)
+
+
+@dataclass(frozen=True)
+class Bounds:
+    """Two one-sided rules of thumb."""
+
+    max_stall: float
+    max_lost_work: float
+    cost_side_s: float  # the shortest interval that keeps stalls in bounds and lets each write end
+    risk_side_s: float  # the longest that keeps lost work in bounds
+    both_met: bool
+
+
+@dataclass(frozen=True)
+class MemoryAdvice:
+    """The best interval of the memory tier."""
+
+    best_s: float
+    best_steps: int | None
+    edge: Edge
+    today_s: float
+
+
+@dataclass(frozen=True)
+class IntervalAdvice:
+    """The best storage interval, and what today's costs against it."""
+
+    best_s: float | None  # None where checkpoints are free
+    best_steps: int | None
+    edge: Edge
+    within_s: tuple[float | None, float | None]  # None where no end was found
+    goodput: float
+    today_s: float
+    today_loss: float
+    memory: MemoryAdvice | None
+    bounds: Bounds
+    on_a_cliff: bool  # a slightly longer one would miss its last checkpoint before a time limit
+    margin: float | None = field(metadata=INTERNAL)  # half of the goodput's 95% interval
+    today: Estimate = field(metadata=INTERNAL, repr=False, compare=False)
+    today_gap: Gain = field(metadata=INTERNAL)  # the best minus today's
+
+
+@dataclass(frozen=True)
+class Resized:
+    """The job on another number of GPUs."""
+
+    gpus: int
+    best_s: float
+    edge: Edge
+    goodput: float
+    loss_from_keeping: float  # the intervals that are best at today's size
+
+
+def in_steps(job: Prepared, interval_s: float) -> int | None:
+    """An interval in whole training steps, if the length of one is known."""
+    if not job.step_s:
+        return None
+    return max(round(interval_s / job.step_s), 1)
+
+
+def bounds(job: Prepared, max_stall: float, max_lost_work: float) -> Bounds:
+    """The cost side is CheckFreq's rule (FAST 2021). A fault risks half an interval on average."""
+    cost_side_s = max(job.stall_s / max_stall, job.persist_s)
+    risk_side_s = 2 * max_lost_work * job.core.mtbf_s
+    return Bounds(max_stall, max_lost_work, cost_side_s, risk_side_s, cost_side_s <= risk_side_s)
+
+
+def _end_of_range(
+    is_near: Callable[[float], bool], best: Tuned, factor: float, precision: float
+) -> float | None:
+    """Double or halve until goodput has dropped, then bisect, which suits snapping too."""
+    snap = best.job.snap
+    inside_s = best.interval.value
+    outside_s = snap(inside_s * factor)
+    if width := sawtooth.width(best.job, inside_s):  # a doubling could jump a trough
+        across = (snap(inside_s * factor ** (width * quarter / 4)) for quarter in range(1, 7))
+        outside_s = next((tried_s for tried_s in across if not is_near(tried_s)), outside_s)
+        precision *= width
+    while is_near(outside_s):
+        if outside_s == inside_s:
+            return inside_s  # one memory interval: there is nothing shorter
+        if not 1 / REACH < outside_s / best.interval.value < REACH:
+            return None
+        inside_s = outside_s
+        outside_s = snap(inside_s * factor)
+    while abs(outside_s / inside_s - 1) > precision:
+        middle_s = snap(math.sqrt(inside_s * outside_s))
+        if middle_s in (inside_s, outside_s):
+            break
+        if is_near(middle_s):
+            inside_s = middle_s
+        else:
+            outside_s = middle_s
+    return inside_s
+
+
+def _near_range(best: Tuned, tuner: Tuner) -> tuple[float | None, float | None]:
+    @cache
+    def is_near(interval_s: float) -> bool:
+        return tuner.estimate(best.job, interval_s).goodput >= best.estimate.goodput - NEAR
+
+    precision = 0.02 if tuner.simulates else 1e-6
+    shortest_s = _end_of_range(is_near, best, 0.499, precision)  # a half would round up
+    longest_s = _end_of_range(is_near, best, 2, precision)
+    return shortest_s, longest_s
+
+
+def on_one_tooth(advice: IntervalAdvice, teeth: Sequence[Dot]) -> IntervalAdvice:
+    """`advice` with its near range ended at the first dip in `teeth`, which bisection can skip."""
+    best_s = advice.best_s
+    if not best_s:
+        return advice
+
+    def end(outwards: Sequence[Dot], bisected_s: float | None) -> float | None:
+        near = list(takewhile(lambda dot: dot.goodput >= advice.goodput - NEAR, outwards))
+        if len(near) == len(outwards):
+            return bisected_s
+        return near[-1].x if near else best_s
+
+    low_s, high_s = advice.within_s
+    shorter = [dot for dot in reversed(teeth) if dot.x < best_s]
+    longer = [dot for dot in teeth if dot.x > best_s]
+    return replace(advice, within_s=(end(shorter, low_s), end(longer, high_s)))
+
+
+def _memory_advice(job: Prepared, best: Tuned) -> MemoryAdvice | None:
+    if not job.memory or not best.job.memory:
+        return None
+    best_s = best.job.memory.interval_s
+    return MemoryAdvice(best_s, in_steps(job, best_s), best.memory_edge, job.memory.interval_s)
+
+
+def advise(job: Prepared, best: Tuned, limits: Bounds, tuner: Tuner) -> IntervalAdvice:
+    """The advice on intervals, where `best` is `job` tuned."""
+    today_s = tuner.intervals.asked(job).value
+    today = tuner.estimate(job, today_s)
+    gap = paired.gain(best.estimate, today)
+    best_s = None if job.free_checkpoints else best.interval.value
+    return IntervalAdvice(
+        best_s=best_s,
+        best_steps=in_steps(job, best_s) if best_s else None,
+        edge=best.interval.edge,
+        within_s=_near_range(best, tuner) if best_s else (None, None),
+        goodput=best.estimate.goodput,
+        today_s=today_s,
+        today_loss=max(gap.value, 0.0),
+        memory=_memory_advice(job, best),
+        bounds=limits,
+        on_a_cliff=sawtooth.is_cliff(best.job, best.interval.value),
+        margin=paired.margin(best.estimate),
+        today=today,
+        today_gap=gap,
+    )
+
+
+def _resized(scenario: Scenario, gpus: int, best: Tuned, tuner: Tuner) -> Resized:
+    job = prepare(on_gpus(scenario, gpus)).lasting(best.job.duration_s)
+    tuned = tuner.tune(job)
+    untuned = job.with_memory_interval(best.job.memory_interval_s)
+    loss = tuned.estimate.goodput - tuner.estimate(untuned, best.interval.value).goodput
+    interval = tuned.interval
+    return Resized(gpus, interval.value, interval.edge, tuned.estimate.goodput, max(loss, 0.0))
+
+
+def resize(scenario: Scenario, best: Tuned, tuner: Tuner) -> list[Resized]:
+    """Other sizes, at the same per-GPU rate and recovery times, with any pool in proportion."""
+    today = scenario.cluster.gpus
+    sizes = {min(max(round(today * factor), 1), 10**9) for factor in SIZES} - {today}
+    if drop := scenario.recovery.drop_replica:  # two or more whole replicas
+        sizes = {max(round(gpus / drop.gpus), 2) * drop.gpus for gpus in sizes} - {today}
+    return [_resized(scenario, gpus, best, tuner) for gpus in sorted(sizes)]

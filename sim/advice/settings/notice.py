@@ -1,0 +1,99 @@
+"""How much notice of a time limit to ask for, and what a last checkpoint then gains."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+
+from sim.advice.tuning.trial import Tuned, Tuner
+from sim.base.internal import INTERNAL
+from sim.base.messages import Message
+from sim.base.units import MINUTE, write_duration
+from sim.montecarlo import paired
+from sim.montecarlo.prepared import Prepared
+
+LONGEST_SIGNAL_S = 65_535  # sbatch's manual
+HARMLESS = 0.001  # of goodput: a fair price for an interval that need not fit the limit
+
+
+@dataclass(frozen=True)
+class NoticeAdvice:
+    """The notice to ask for, and the job with it, against today's job at its best interval."""
+
+    notice_s: float
+    today_s: float  # 0 unless it is long enough
+    sbatch: str | None  # None if it is more than Slurm can give
+    interval_s: float  # the best, with that notice
+    goodput: float
+    gain: float
+    gain_stderr: float | None
+    margin: float | None = field(metadata=INTERNAL)
+
+
+def to_ask_for_s(job: Prepared) -> float:
+    """Time for the step and the checkpoint under way, and then for the last one; in whole minutes.
+
+    The model needs only the last one. A real job reads the signal between two steps, and finishes a
+    write before it begins another.
+    """
+    needed_s = (job.step_s or 0.0) + 2 * (job.stall_s + job.persist_s)
+    return max(math.ceil(needed_s / MINUTE), 1) * float(MINUTE)
+
+
+def _fits_the_limit(job: Prepared) -> bool:
+    """Whether the job has a time limit, and is training by the time that such a notice comes."""
+    if not job.allocations or job.allocations.time_limit_s == math.inf:
+        return False
+    return to_ask_for_s(job) < job.allocations.time_limit_s - job.restart.total_s
+
+
+def for_every_stop(job: Prepared) -> dict[str, str]:
+    """Overrides that give each kind of stop a long enough notice. Empty if none lacks one."""
+    allocations = job.allocations
+    if not allocations:
+        return {}
+    overrides = {}
+    if _fits_the_limit(job) and not allocations.notice_s:
+        overrides["scheduler.notice"] = write_duration(to_ask_for_s(job))
+    if allocations.preempt_every_s < math.inf and not allocations.preempt_notice_s:
+        # No longer than it takes: a notice from before the allocation began would not count.
+        least_s = max(job.stall_s + job.persist_s, 1.0)
+        overrides["scheduler.preempt_notice"] = write_duration(least_s)
+    return overrides
+
+
+def advise(best: Tuned, tuner: Tuner) -> NoticeAdvice | None:
+    """The advice on the notice, or None without a time limit that has room for one.
+
+    It is None too where the job has no notice, and is clearly better off so.
+    """
+    job = best.job
+    if not job.allocations or not _fits_the_limit(job):
+        return None
+    notice_s = to_ask_for_s(job)
+    warned = replace(job, allocations=replace(job.allocations, notice_s=notice_s))
+    interval_s = tuner.storage(warned).value
+    estimate = tuner.estimate(warned, interval_s)
+    gain = paired.gain(estimate, best.estimate)
+    if not job.allocations.notice_s and gain.value + (gain.margin or 0.0) < -HARMLESS:
+        return None
+    return NoticeAdvice(
+        notice_s=notice_s,
+        today_s=job.allocations.notice_s,
+        sbatch=f"#SBATCH --signal=TERM@{notice_s:.0f}" if notice_s <= LONGEST_SIGNAL_S else None,
+        interval_s=interval_s,
+        goodput=estimate.goodput,
+        gain=gain.value,
+        gain_stderr=gain.stderr,
+        margin=gain.margin,
+    )
+
+
+def cautions(advice: NoticeAdvice | None) -> Iterator[Message]:
+    """What a job that has no notice yet must know before it pastes the #SBATCH line."""
+    if advice and advice.sbatch and not advice.today_s:
+        text = (
+            "add the #SBATCH line only once the job saves on SIGTERM, or the signal just ends it "
+            "early. Slurm signals what srun started, and not the batch script, up to 60 s sooner "
+            "than asked. A launcher between the two must pass the signal on, and wait for the save."
+        )
+        yield Message(text, key="scheduler.notice")

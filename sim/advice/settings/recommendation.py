@@ -1,0 +1,175 @@
+"""The settings to change, found together: each is tuned with those before it applied."""
+
+import math
+from dataclasses import dataclass, replace
+
+from sim.advice.changes.change import Overrides
+from sim.advice.money.finish import failures_seen
+from sim.advice.settings import checkpoints, frameworks, notice, spares, timeout
+from sim.advice.settings.notice import NoticeAdvice
+from sim.advice.settings.spares import SparesAdvice
+from sim.advice.settings.timeout import TimeoutAdvice
+from sim.advice.tuning.search import Peak
+from sim.advice.tuning.trial import Tuned, Tuner
+from sim.base.units import to_figures, write_duration
+from sim.montecarlo import paired
+from sim.montecarlo.prepared import Prepared
+from sim.montecarlo.preparing import prepare
+from sim.scenario.loading.variants import varied
+from sim.scenario.schema.scenario import Scenario
+
+WORTH_A_CHANGE = 5e-4  # of goodput, or of the useful share of paid time
+WORTH_FEWER_SPARES = 2.5e-3  # more, as the best pool on average now and then means a long wait
+RISKY = 0.02  # a chance of running out that a job with work to do should not take
+
+
+@dataclass(frozen=True)
+class Advice:
+    """A job at its best intervals, and the search for each other setting."""
+
+    best: Tuned
+    timeout: TimeoutAdvice | None
+    spares: SparesAdvice | None
+    notice: NoticeAdvice | None
+
+
+@dataclass(frozen=True)
+class Recommendation:
+    """Overrides that give today's job and the recommended one, with their intervals as numbers."""
+
+    today: Overrides
+    settings: Overrides
+    evidence: Advice  # the last search for each setting
+
+
+def _written(job: Prepared, interval_s: float) -> str:
+    """In whole steps if their length is known, and never finer than a user would type."""
+    if steps := checkpoints.in_steps(job, interval_s):
+        return f"{steps} steps"
+    return write_duration(to_figures(interval_s, 4))
+
+
+def intervals(job: Prepared, storage_s: float) -> Overrides:
+    """The overrides that set this storage interval, and the job's memory interval if it has one."""
+    settings = {"checkpoint.interval": _written(job, storage_s)}
+    if job.memory:
+        settings["checkpoint.memory.interval"] = _written(job, job.memory.interval_s)
+    return settings
+
+
+def _as_they_are(scenario: Scenario, job: Prepared, today_s: float) -> Overrides:
+    """Today's intervals as they are written, but for a rule, which becomes its number."""
+    written = scenario.to_dict()["checkpoint"]
+    settings = {"checkpoint.interval": written["interval"]}
+    if isinstance(job.asked_interval, str):
+        settings["checkpoint.interval"] = _written(job, today_s)
+    if job.memory:
+        memory = settings["checkpoint.memory.interval"] = written["memory"]["interval"]
+        if today_s == job.memory.interval_s:  # rounding might make storage the more frequent
+            settings["checkpoint.interval"] = memory
+    return settings
+
+
+def _spares(advice: SparesAdvice | None) -> Overrides:
+    """No pool can match one that is taken as unlimited and free, so that one stays."""
+    if not advice or not advice.today:
+        return {}
+    is_smaller = advice.best.spare_nodes < advice.today.spare_nodes
+    least = WORTH_FEWER_SPARES if is_smaller else WORTH_A_CHANGE
+    may_not_finish = advice.today.spare_nodes < advice.least_nodes
+    if may_not_finish and advice.today.chance_of_running_out > RISKY:
+        least = -math.inf
+    if advice.best.useful_per_paid - advice.today.useful_per_paid < least:
+        return {}
+    return {"cluster.spare_nodes": advice.best.spare_nodes}
+
+
+def _timeout(advice: TimeoutAdvice | None, job: Prepared) -> Overrides:
+    """The timeout that is safe to paste, so that the promise holds for what is pasted."""
+    if not advice or advice.edge == "low" or advice.gain < WORTH_A_CHANGE:
+        return {}
+    best_s = advice.best.timeout_s
+    safe_s = frameworks.safe_timeout_s(best_s, job.step_s or 0, job.stall_s, job.persist_s)
+    if not safe_s or best_s < advice.today.timeout_s <= safe_s:
+        return {}
+    return {"detection.timeout": write_duration(safe_s)}
+
+
+def _notice(advice: NoticeAdvice | None, scenario: Scenario) -> Overrides:
+    scheduler = scenario.scheduler
+    if not advice or not scheduler or not advice.sbatch or advice.today_s >= advice.notice_s:
+        return {}
+    settings = {"scheduler.notice": write_duration(advice.notice_s)}
+    if scheduler.preempt_every and scheduler.preempt_notice is None:  # or it would follow suit
+        settings["scheduler.preempt_notice"] = write_duration(scheduler.notice)
+    return settings
+
+
+def _tuned(scenario: Scenario, settings: Overrides, tuner: Tuner) -> Tuned:
+    return tuner.tune(tuner.for_a_fixed_time(prepare(varied(scenario, settings))))
+
+
+def _is_worth_changing(best: Tuned, today: Prepared, today_s: float, tuner: Tuner) -> bool:
+    """Whether the best intervals are clearly better than today's, in the changed job."""
+    if best.job.free_checkpoints and not best.job.memory:
+        return False
+    untuned = best.job.with_memory_interval(today.memory_interval_s)
+    gain = paired.gain(best.estimate, tuner.estimate(untuned, today_s))
+    return gain.value > max(gain.margin or 0.0, WORTH_A_CHANGE)
+
+
+def _still_saving(best: Tuned, today_s: float, tuner: Tuner) -> Tuned:
+    """`best`, with today's storage interval if no fault in the model ever needs storage.
+
+    The model would then do best never to save, which no real job can risk.
+    """
+    if best.interval.edge != "high":
+        return best
+    interval_s = best.job.snap(today_s)
+    return replace(best, interval=Peak(interval_s), estimate=tuner.estimate(best.job, interval_s))
+
+
+def _pool_again(
+    scenario: Scenario, job: Prepared, others: Overrides, advice: Advice, tuner: Tuner
+) -> SparesAdvice | None:
+    """The pool with the `others` applied, as false alarms drain nodes, and safe for any work."""
+    pool = advice.spares
+    if not pool:
+        return None
+    best = replace(advice.best, job=replace(advice.best.job, spare_nodes=job.spare_nodes))
+    if others and pool.today:
+        pool = spares.advise(best, tuner) or pool
+    if not job.has_work or job.recovery.drop_replica:  # an elastic job never waits
+        return pool
+    changed = prepare(varied(scenario, others)).with_memory_interval(best.job.memory_interval_s)
+    seen = failures_seen(scenario)
+    least = spares.least_to_finish(changed, pool, best.interval.value, seen, tuner)
+    return spares.advise(best, tuner, least) if least > pool.best.spare_nodes else pool
+
+
+def recommend(scenario: Scenario, job: Prepared, alone: Advice, tuner: Tuner) -> Recommendation:
+    """What to change in `scenario`, starting from each setting's search `alone`.
+
+    `job` is the scenario, prepared. A setting whose best gains next to nothing stays as it is.
+    """
+    advice = alone
+    settings = _spares(advice.spares)
+    if spares.lost_by_starving(advice.spares):
+        best = _tuned(scenario, settings, tuner)
+        advice = Advice(
+            best, timeout.advise(best.job, tuner), advice.spares, notice.advise(best, tuner)
+        )
+
+    others = _timeout(advice.timeout, job) | _notice(advice.notice, scenario)
+    if others:
+        advice = replace(advice, best=_tuned(scenario, settings | others, tuner))
+    advice = replace(advice, spares=_pool_again(scenario, job, others, advice, tuner))
+    settings = _spares(advice.spares)
+
+    today_s = tuner.intervals.asked(job).value
+    today = _as_they_are(scenario, job, today_s)
+    best = _still_saving(advice.best, today_s, tuner)
+    chosen = today
+    if _is_worth_changing(best, job, today_s, tuner):
+        chosen = intervals(best.job, best.interval.value)
+    return Recommendation(today, chosen | others | settings, advice)

@@ -1,0 +1,107 @@
+"""How many spares give the most useful work for each GPU-hour paid, the spares' own included."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import scipy
+
+from sim.advice.money import cost
+from sim.advice.money.finish import forecast
+from sim.advice.tuning.search import Edge, scan_peak
+from sim.advice.tuning.trial import Tuned, Tuner
+from sim.base.internal import INTERNAL, brief_repr
+from sim.montecarlo import breakdown, paired
+from sim.montecarlo.prepared import ENDLESS_POOL, Prepared
+
+FIRST_TRIES = 13
+STARVED = 0.01  # of goodput: a pool that loses more skews the search for other settings
+
+
+@dataclass(frozen=True)
+class SparesPoint:
+    """The job with one size of pool."""
+
+    spare_nodes: int
+    goodput: float
+    useful_per_paid: float
+    chance_of_running_out: float
+
+
+@dataclass(frozen=True)
+class SparesAdvice:
+    """The best pool, today's, and every one that was tried."""
+
+    best: SparesPoint
+    edge: Edge
+    least_nodes: int = field(metadata=INTERNAL)  # under this, the work might never be finished
+    today: SparesPoint | None
+    long_run_nodes: int  # the best count for a job without end, by the Poisson law
+    curve: list[SparesPoint]
+    long_run_is_bound: bool  # nodes are drained together, so that count is only the least
+
+    __repr__ = brief_repr
+
+
+def lost_by_starving(advice: SparesAdvice | None) -> float:
+    """The goodput that today's pool loses against the best, if that is much; and else 0."""
+    if not advice or not advice.today:
+        return 0.0
+    lost = advice.best.goodput - advice.today.goodput
+    return lost if lost > STARVED else 0.0
+
+
+def _long_run_nodes(job: Prepared, in_repair: float) -> int:
+    most = min(in_repair + 8 * in_repair**0.5 + 8, 1e15)
+    counts = np.unique(np.linspace(0, most, 5000).round())
+    not_waiting = scipy.special.pdtr(counts, in_repair)
+    paid_gpus = job.gpus + counts * job.gpus_per_node
+    return int(counts[np.argmax(not_waiting / paid_gpus)])
+
+
+def least_to_finish(
+    job: Prepared, advice: SparesAdvice, interval_s: float, seen: int, tuner: Tuner
+) -> int:
+    """The smallest pool that is safe for a job with work to do, whose rate rests on `seen` faults.
+
+    Under the count for the long run, a job that runs out of spares waits, drains more nodes as it
+    waits, and may never finish. Runs of a fixed length hide that, so it must never run out.
+    """
+    outlook = forecast(replace(job, spare_nodes=ENDLESS_POOL), interval_s, seen, tuner.runner)
+    return min(outlook.most_in_repair + 1, advice.long_run_nodes)
+
+
+def advise(best: Tuned, tuner: Tuner, least: int = 0) -> SparesAdvice | None:
+    """The best pool of `least` nodes or more, or None if nothing says how long a repair takes."""
+    job = best.job
+    if not job.mean_repair_s:
+        return None
+    tried: dict[int, SparesPoint] = {}
+
+    def measure(value: float) -> float:
+        count = int(value)
+        variant = replace(job, spare_nodes=count)
+        runs = tuner.runs(variant, best.interval.value)
+        estimate = paired.estimate(runs)
+        goodput = estimate.goodput
+        useful_per_paid = cost.useful_per_paid(variant, estimate)
+        tried[count] = SparesPoint(count, goodput, useful_per_paid, breakdown.ran_out(runs))
+        return useful_per_paid
+
+    plenty = tuner.runs(replace(job, spare_nodes=ENDLESS_POOL), best.interval.value)
+    most = int(plenty["most_in_repair"].max()) + 1  # a larger pool is never used, and only costs
+    grid = set(np.linspace(least, max(most, least), FIRST_TRIES).round().tolist())
+    if job.spare_nodes is not None and job.spare_nodes >= least:
+        grid.add(job.spare_nodes)
+    elif job.spare_nodes is not None:
+        measure(job.spare_nodes)
+    peak = scan_peak(measure, sorted(grid), lambda low, high: (low + high) // 2)
+    long_run_nodes = _long_run_nodes(job, breakdown.in_repair(job, plenty))
+    return SparesAdvice(
+        best=tried[int(peak.value)],
+        edge=None if least else peak.edge,
+        least_nodes=least,
+        today=None if job.spare_nodes is None else tried[job.spare_nodes],
+        long_run_nodes=long_run_nodes,
+        curve=[tried[count] for count in sorted(tried)],
+        long_run_is_bound=not breakdown.drains_come_alone(job, long_run_nodes),
+    )

@@ -1,0 +1,1 @@
+"""How many GPUs should the job have?"""

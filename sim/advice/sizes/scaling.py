@@ -1,0 +1,66 @@
+"""The same computation on more GPUs: what it takes for a deadline, and where more stop helping."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+from sim.scenario.schema.scenario import Scenario
+
+ON_TIME = 0.9  # the share of runs that must meet a deadline
+WORTH_A_DOUBLING = 0.25  # the least share of the time that it must save; a perfect one saves half
+
+
+@dataclass(frozen=True)
+class Size:
+    """The job on so many GPUs. Its finish and its cost are means, and None if it never ends."""
+
+    gpus: int
+    goodput: float
+    finish_s: float | None
+    cost: float | None  # with a price
+    interval_s: float
+
+    @property
+    def time_s(self) -> float:
+        """The finish, as a number that can be ranked."""
+        return self.finish_s or math.inf
+
+
+@dataclass(frozen=True)
+class SizeAdvice:
+    """One job at several sizes."""
+
+    sizes: list[Size]  # from the smallest
+    for_deadline: Size | None  # the smallest that meets it, if there is one and any does
+    fastest: Size | None  # None if no size finishes
+    diminishing: Size | None  # the smallest from which a doubling is not worth it
+
+
+def work_is_derived(scenario: Scenario) -> bool:
+    """Whether the job's work comes from its workload, and so shrinks as GPUs are added."""
+    in_use = scenario.derived.in_use if scenario.derived else ()
+    return "job.work" in in_use or bool(scenario.work_steps and "job.step_time" in in_use)
+
+
+def saved_by_a_doubling(smaller: Size, larger: Size) -> float:
+    """The share of the time that twice the GPUs save, at the rate between these two sizes."""
+    if not smaller.finish_s or not larger.finish_s:
+        return -math.inf
+    doublings = math.log2(larger.gpus / smaller.gpus)
+    growth = math.log(larger.finish_s / smaller.finish_s) / doublings
+    return -math.expm1(min(growth, 100))
+
+
+def diminishing(sizes: Sequence[Size]) -> Size | None:
+    """The first of these rising sizes from which the step to the next is not worth it."""
+    for smaller, larger in pairwise(sizes):
+        if smaller.finish_s and saved_by_a_doubling(smaller, larger) < WORTH_A_DOUBLING:
+            return smaller
+    return None
+
+
+def fastest(sizes: Sequence[Size]) -> Size | None:
+    """The size of the earliest finish, if any finishes."""
+    finishing = [size for size in sizes if size.finish_s]
+    return min(finishing, key=lambda size: size.time_s, default=None)

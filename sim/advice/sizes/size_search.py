@@ -1,0 +1,188 @@
+"""A plan's search over the number of GPUs, for a job whose work comes from its workload.
+
+Each size has its own best intervals, the same failure rate for a GPU, and any pool in proportion.
+"""
+
+import math
+from bisect import bisect_left
+from collections.abc import Callable
+from itertools import count
+
+import numpy as np
+
+from sim.advice.money import cost
+from sim.advice.money.finish import failures_seen, with_doubt
+from sim.advice.sizes import scaling
+from sim.advice.sizes.scaling import ON_TIME, Size, SizeAdvice
+from sim.advice.tuning.trial import HOPELESS, Tuner
+from sim.base.errors import InputError
+from sim.base.units import HOUR
+from sim.montecarlo import statistics
+from sim.montecarlo.batches import simulate
+from sim.montecarlo.prepared import Prepared
+from sim.montecarlo.preparing import prepare
+from sim.montecarlo.runs import Request
+from sim.scenario.loading.variants import on_gpus
+from sim.scenario.schema.scenario import Scenario
+
+MOST_GPUS = 2**21  # no doubling goes past this, which is far past any cluster
+HALVINGS = 2  # at least
+DEADLINE_RUNS = 200  # at each size that is tried for a deadline
+NEAR_THE_FASTEST = (0.75, 0.875, 1.25, 1.5)
+BELOW_A_RUNG = (0.625, 0.75, 0.875)
+
+
+class _Sizes:
+    """The job at any size, worked out once. A size counts *units*: nodes, or elastic replicas."""
+
+    def __init__(self, scenario: Scenario, tuner: Tuner) -> None:
+        self.scenario = scenario
+        self.tuner = tuner
+        cluster = scenario.cluster
+        drop = scenario.recovery.drop_replica
+        self.unit = drop.gpus if drop else min(cluster.gpus_per_node, cluster.gpus)
+        self.least = 2 if drop else 1
+        self.own = math.ceil(cluster.gpus / self.unit)
+        self._tuned: dict[int, tuple[Size, Prepared]] = {}
+        self._ninth_s: dict[int, float] = {}
+
+    def _gpus(self, units: int) -> int:
+        """Only a job within one node may use a part of it."""
+        gpus = units * self.unit
+        node = self.scenario.cluster.gpus_per_node
+        return gpus if gpus < node else math.ceil(gpus / node) * node
+
+    def _tune(self, gpus: int) -> tuple[Size, Prepared]:
+        job = prepare(on_gpus(self.scenario, gpus))
+        tuned = self.tuner.tune(self.tuner.for_a_fixed_time(job))
+        goodput = tuned.estimate.goodput
+        finish_s = total = None
+        if goodput >= HOPELESS:
+            finish_s = job.work_s / goodput
+            if unit_cost := cost.per_useful_gpu_hour(job, tuned.estimate):
+                total = unit_cost * gpus * job.work_s / HOUR
+        size = Size(gpus, goodput, finish_s, total, tuned.interval.value)
+        return size, job.with_memory_interval(tuned.job.memory_interval_s)
+
+    def at(self, units: int) -> Size | None:
+        """None for a size at which the scenario is not valid, or would take too long to run."""
+        if units not in self._tuned:
+            try:
+                self._tuned[units] = self._tune(self._gpus(units))
+            except InputError:
+                return None
+        return self._tuned[units][0]
+
+    def nine_in_ten_s(self, units: int) -> float:
+        """The time by which `ON_TIME` of the runs are done, drawn as a plan's forecast is."""
+        size = self.at(units)
+        if not size or not size.finish_s:
+            return math.inf
+        if units not in self._ninth_s:
+            _, job = self._tuned[units]
+            job = with_doubt(job, failures_seen(self.scenario))
+            request = Request(job, size.interval_s, range(DEADLINE_RUNS))
+            [runs] = simulate([request], self.tuner.runner)
+            times_s = statistics.finish_times(runs)
+            self._ninth_s[units] = float(np.quantile(times_s, ON_TIME, method="inverted_cdf"))
+        return self._ninth_s[units]
+
+
+def _doublings(sizes: _Sizes, own: Size) -> list[Size]:
+    """From a size that is well worth doubling, up to one that is slower than the one before."""
+    ladder = [own]
+    for halvings in count(1):
+        units = round(sizes.own / 2**halvings)
+        smaller = sizes.at(units) if units >= sizes.least else None
+        if not smaller or smaller.gpus == ladder[0].gpus:
+            break
+        ladder.insert(0, smaller)
+        saved = scaling.saved_by_a_doubling(smaller, ladder[1])
+        if halvings >= HALVINGS and saved >= scaling.WORTH_A_DOUBLING:
+            break
+    while ladder[-1] is scaling.fastest(ladder) and 2 * ladder[-1].gpus <= MOST_GPUS:
+        larger = sizes.at(2 * ladder[-1].gpus // sizes.unit)
+        if not larger:
+            break
+        ladder.append(larger)
+    return ladder
+
+
+def _fastest(sizes: _Sizes, ladder: list[Size]) -> Size | None:
+    """To about a quarter of a doubling, as the curve is flat there."""
+    best = scaling.fastest(ladder)
+    if not best or best is ladder[-1]:
+        return best
+    near = [round(best.gpus * factor / sizes.unit) for factor in NEAR_THE_FASTEST]
+    tried = [sizes.at(units) for units in near if units >= sizes.least]
+    return scaling.fastest([best, *filter(None, tried)])
+
+
+def _diminishing(sizes: _Sizes, ladder: list[Size]) -> Size | None:
+    """The ladder's first size that is not worth doubling, or one such between it and its half."""
+    rung = scaling.diminishing(ladder)
+    if not rung or rung is ladder[0]:
+        return rung
+    for factor in BELOW_A_RUNG:
+        units = math.ceil(rung.gpus * factor / sizes.unit)
+        size, doubled = sizes.at(units), sizes.at(2 * units)
+        if size and doubled and scaling.diminishing([size, doubled]):
+            return size
+    return rung
+
+
+def _first(is_enough: Callable[[int], bool], guess: int, least: int, most: int) -> int | None:
+    """A number that is enough while the one before it is not, sought outward from `guess`."""
+    low = high = guess
+    stride = 1
+    while not is_enough(high):
+        if high == most:
+            return None
+        low, high = high, min(high + stride, most)
+        stride *= 2
+    while low >= least and is_enough(low):
+        low, high = max(low - stride, least - 1), low
+        stride *= 2
+    return bisect_left(range(high), True, lo=low + 1, key=is_enough)
+
+
+def _for_deadline(sizes: _Sizes, ladder: list[Size], best: Size, deadline_s: float) -> Size | None:
+    """The mean finishes say where to look, and simulated runs decide."""
+    if best.time_s > 2 * deadline_s:
+        return None
+    falling = [best, *(size for size in ladder[::-1] if size.gpus < best.gpus and size.finish_s)]
+    log_times = np.log([size.time_s for size in falling])
+    log_gpu_times = np.log([size.gpus * size.time_s for size in falling])
+    most = best.gpus // sizes.unit
+
+    def units_for(mean_s: float) -> int:
+        gpu_time_s = math.exp(np.interp(math.log(mean_s), log_times, log_gpu_times))
+        return min(max(math.ceil(gpu_time_s / mean_s / sizes.unit), sizes.least), most)
+
+    def is_on_time(units: int) -> bool:
+        return sizes.nine_in_ten_s(units) <= deadline_s
+
+    guess = units_for(deadline_s)
+    if math.isfinite(late_s := sizes.nine_in_ten_s(guess)):
+        guess = units_for(deadline_s * deadline_s / late_s)
+    units = _first(is_on_time, guess, sizes.least, most)
+    return sizes.at(units) if units else None
+
+
+def advise(scenario: Scenario, deadline_s: float | None, tuner: Tuner) -> SizeAdvice | None:
+    """The job at halves and doubles of its size, at its fastest, and at the least for a deadline.
+
+    There is no advice unless the work is derived, as only then does it scale with the GPUs.
+    """
+    if not scaling.work_is_derived(scenario):
+        return None
+    sizes = _Sizes(scenario, tuner)
+    own = sizes.at(sizes.own)
+    if not own:
+        return None
+    ladder = _doublings(sizes, own)
+    best = _fastest(sizes, ladder)
+    needed = _for_deadline(sizes, ladder, best, deadline_s) if best and deadline_s else None
+    knee = _diminishing(sizes, ladder)
+    shown = sorted({*ladder, *filter(None, (best, needed, knee))}, key=lambda size: size.gpus)
+    return SizeAdvice(shown, needed, best, knee)

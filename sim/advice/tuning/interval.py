@@ -1,0 +1,97 @@
+"""The storage interval: the best one, and the one that a scenario asks for."""
+
+import math
+
+from sim.advice.tuning import sawtooth
+from sim.advice.tuning.search import Peak, find_peak
+from sim.montecarlo import statistics
+from sim.montecarlo.batches import simulate
+from sim.montecarlo.effort import step_rate
+from sim.montecarlo.prepared import Prepared
+from sim.montecarlo.runner import Runner
+from sim.montecarlo.runs import Request
+from sim.theory import daly, exact, young
+
+SEARCH_STEPS = 20_000  # faults and alarms that each candidate meets
+FIRST_SEARCH_RUN = (
+    2**40
+)  # a search has runs of its own, so that its luck does not flatter the result
+CANDIDATES = 8  # about how many a search tries
+_FORMULAS = {"young": young.best_interval, "daly": daly.best_interval}
+
+
+def search_sample(job: Prepared, steps: int = SEARCH_STEPS) -> tuple[Prepared, range]:
+    """The runs that a search tries each candidate on.
+
+    They have a fixed duration that is long enough to show the long run, and enter a trace at
+    random, or the search would tune to one history.
+    """
+    rate = step_rate(job)
+    duration_s = min(max(job.length_s, 100 / rate), steps / rate)
+    count = min(math.ceil(steps / (rate * duration_s)), 200)
+    runs = range(FIRST_SEARCH_RUN, FIRST_SEARCH_RUN + count)
+    return job.entered_at_random().lasting(duration_s), runs
+
+
+def _search(sample: Prepared, runs: range, guess_s: float, runner: Runner) -> Peak:
+    def measure(intervals_s: list[float]) -> list[float]:
+        requests = [Request(sample, interval_s, runs) for interval_s in intervals_s]
+        outcomes = simulate(requests, runner, "Finding the best interval")
+        return [statistics.goodput(outcome) for outcome in outcomes]
+
+    # A checkpoint that comes sooner than this only waits for the last write.
+    low_s = max(min(sample.persist_s, guess_s), guess_s / 1000)
+    if slice_s := sample.memory_interval_s:
+        guess_s *= 4  # few faults then reach storage
+        low_s = slice_s * math.ceil(max(sample.persist_s, slice_s) / slice_s)
+    smooth = find_peak(measure, guess_s, low_s, sample.duration_s, sample.snap)
+    if sawtooth.matters(sample, guess_s):
+        return sawtooth.best(sample, measure, guess_s, smooth)
+    return smooth
+
+
+class Intervals:
+    """Finds storage intervals, and never makes the same search twice."""
+
+    def __init__(self, runner: Runner, steps: int = SEARCH_STEPS) -> None:
+        self.steps = steps  # that each candidate meets
+        self._runner = runner
+        self._found: dict[Prepared, Peak] = {}
+
+    def best(self, job: Prepared) -> Peak | None:
+        """The interval of most goodput: exact where theory has it, and else by simulation.
+
+        There is none if checkpoints are free.
+        """
+        guess_s = exact.best_interval(job.core)
+        if not guess_s:
+            return None
+        if not job.no_exact:
+            return Peak(guess_s)
+        sample, runs = search_sample(job, self.steps)
+        if sample not in self._found:
+            self._found[sample] = _search(sample, runs, guess_s, self._runner)
+        return self._found[sample]
+
+    def asked(self, job: Prepared) -> Peak:
+        """The interval that the job's scenario asks for, in seconds."""
+        if not isinstance(job.asked_interval, str):
+            return Peak(job.snap(job.asked_interval))
+        if job.asked_interval in _FORMULAS:
+            formula = _FORMULAS[job.asked_interval]
+            return Peak(job.snap(formula(job.core) or 0))
+        best = self.best(job)
+        assert best, "loading refuses a scenario that has none"
+        return best
+
+
+def expected_work(job: Prepared) -> list[Request]:
+    """About what it takes to find the interval and then run, before anything has run."""
+    guess_s = job.asked_interval
+    if isinstance(guess_s, str):
+        guess_s = exact.best_interval(job.core) or 0
+    requests = [Request(job, guess_s, range(job.simulation.runs))]
+    if job.asked_interval == "optimal" and job.no_exact:
+        sample, runs = search_sample(job)
+        requests.append(Request(sample, guess_s, range(CANDIDATES * len(runs))))
+    return requests

@@ -1,0 +1,126 @@
+"""The best interval under a time limit, where goodput has a peak for each count of checkpoints.
+
+With no notice, an allocation keeps its work up to its last usable checkpoint, so a peak is where
+one lands just before the limit. With a notice all work is kept, and a peak is where one more
+checkpoint is just not taken. The peaks themselves rise and fall smoothly with the count.
+
+Where a fault delays the job but leaves its checkpoints in step, it pays to leave some time spare.
+"""
+
+import math
+from functools import partial
+
+from sim.advice.tuning.search import Measure, Peak, scan_peak
+from sim.base.units import to_figures
+from sim.montecarlo.prepared import Allocations, Prepared
+
+FIRST_FACTORS = (1 / 4, 1 / 2, 1, 2, 4)  # on the count that would suit the faults alone
+CLOSE_ENOUGH = 1.1  # two counts in this ratio have much the same goodput
+NEGLIGIBLE = 1e-4  # of goodput
+FINEST = 1e-3  # of an interval
+SPARE_CYCLES = (1 / 64, 1 / 32, 1 / 16, 1 / 8, 1 / 4, 1 / 2)
+
+
+def _training_s(job: Prepared, allocations: Allocations) -> float:
+    """The time in an allocation between the restart and the notice or the limit."""
+    return allocations.time_limit_s - allocations.notice_s - job.restart.total_s
+
+
+def _settable(job: Prepared, interval_s: float, upwards: bool) -> float:
+    """The nearest interval on the safe side of a peak, in whole laps, steps or seconds."""
+    fourth_digit_s = 10.0 ** math.floor(math.log10(interval_s) - 3)
+    grain_s = job.memory_interval_s or job.step_s or min(fourth_digit_s, 1.0)
+    grains = interval_s / grain_s
+    whole = math.floor(grains) + 1 if upwards else math.ceil(grains) - 1
+    return to_figures(max(whole, 1) * grain_s, 12)
+
+
+def peak_s(job: Prepared, allocations: Allocations, count: float) -> float | None:
+    """The interval that just fits `count` cycles into an allocation, if there is one."""
+    training_s = _training_s(job, allocations)
+    if allocations.notice_s:
+        laps_s = (training_s - (count - 1) * job.stall_s) / count
+    else:
+        laps_s = (training_s - job.persist_s) / count - job.stall_s
+    if laps_s <= 0:
+        return None
+    drop = job.recovery.drop_replica
+    speed = 1 - drop.overhead if drop else 1.0
+    work_s = laps_s * speed
+    if job.memory:
+        lap_s = job.memory.interval_s / speed + job.memory.stall_s
+        work_s = laps_s / lap_s * job.memory.interval_s
+    return _settable(job, work_s, upwards=allocations.notice_s > 0)
+
+
+def matters(job: Prepared, interval_s: float) -> bool:
+    """Whether the teeth near this interval are tall enough to look for."""
+    allocations = job.allocations
+    if not allocations or not 0 < _training_s(job, allocations) < job.length_s:
+        return False
+    at_stake_s = job.stall_s if allocations.notice_s else interval_s
+    return at_stake_s / allocations.time_limit_s > NEGLIGIBLE
+
+
+def width(job: Prepared, interval_s: float) -> float | None:
+    """About how wide the tooth at this interval is, as a share of it. None if teeth are too low."""
+    if not job.allocations or not matters(job, interval_s):
+        return None
+    return min((interval_s + job.stall_s) / _training_s(job, job.allocations), 1.0)
+
+
+def _on_tooth(job: Prepared, allocations: Allocations, count: int) -> list[float]:
+    """The intervals worth trying that fit `count` cycles into an allocation."""
+    stragglers = any(kind.slowdown for kind in job.classes)
+    is_delayed = job.memory or job.recovery.drop_replica or stragglers
+    spares = SPARE_CYCLES if is_delayed and not allocations.notice_s else ()
+    intervals_s = [peak_s(job, allocations, count + spare) for spare in (0, *spares)]
+    return [interval_s for interval_s in intervals_s if interval_s]
+
+
+def _midway_s(job: Prepared, low_s: float, high_s: float) -> float:
+    """An interval between two others, or the lower once they are close enough."""
+    if high_s - low_s < FINEST * low_s:
+        return low_s
+    return max(_settable(job, (low_s + high_s) / 2, upwards=False), low_s)
+
+
+def is_cliff(job: Prepared, interval_s: float) -> bool:
+    """Whether this interval is a peak whose last checkpoint only just lands before the limit."""
+    allocations = job.allocations
+    if not allocations or allocations.notice_s or not matters(job, interval_s):
+        return False
+    most = math.ceil(_training_s(job, allocations) / interval_s)
+    counts = range(most, 0, -1)
+    return interval_s in (peak_s(job, allocations, count) for count in counts)
+
+
+def best(job: Prepared, measure: Measure, guess_s: float, smooth: Peak) -> Peak:
+    """The highest peak, or `smooth` where faults blur the teeth so far that it is higher still."""
+    allocations = job.allocations
+    assert allocations
+    scores: dict[float, float] = {}
+
+    def score_of(interval_s: float) -> float:
+        if interval_s not in scores:
+            [scores[interval_s]] = measure([interval_s])
+        return scores[interval_s]
+
+    def score_of_count(count: float) -> float:
+        return max(map(score_of, _on_tooth(job, allocations, int(count))), default=0.0)
+
+    def between(low: float, high: float) -> float:
+        return low if high / low < CLOSE_ENOUGH else max(round(math.sqrt(low * high)), low)
+
+    likely = _training_s(job, allocations) / (guess_s + job.stall_s)
+    counts = {max(round(likely * factor), 1) for factor in FIRST_FACTORS} | {1, 2}
+    count = scan_peak(score_of_count, sorted(counts), between).value
+    on_tooth_s = _on_tooth(job, allocations, int(count))
+    tooth_s = scan_peak(score_of, on_tooth_s, partial(_midway_s, job)).value if on_tooth_s else None
+
+    smooth_s = smooth.value
+    if job.step_s and not job.memory:  # rounding it later might cross a tooth's edge
+        smooth_s = max(round(smooth_s / job.step_s), 1) * job.step_s
+    if tooth_s and score_of(tooth_s) >= score_of(smooth_s) - NEGLIGIBLE:
+        return Peak(tooth_s)
+    return Peak(smooth_s, smooth.edge)

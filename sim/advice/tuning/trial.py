@@ -1,0 +1,107 @@
+"""A job at its best intervals, and its goodput there: exact, or simulated on the same faults."""
+
+from dataclasses import dataclass, replace
+
+from sim.advice.tuning.interval import Intervals, search_sample
+from sim.advice.tuning.search import Edge, Peak, find_peak
+from sim.base.units import to_figures
+from sim.montecarlo import paired, statistics
+from sim.montecarlo.batches import simulate
+from sim.montecarlo.effort import step_rate
+from sim.montecarlo.paired import Estimate
+from sim.montecarlo.precision import sample
+from sim.montecarlo.prepared import ENDLESS_POOL, Prepared
+from sim.montecarlo.runner import Runner
+from sim.montecarlo.runs import Request, Runs
+from sim.theory import exact
+
+LEAST_GOODPUT = 0.05  # below this, the time that the work takes is no guide to anything
+HOPELESS = 0.005  # a goodput at which the work is never done
+HOPELESS_STEPS = 500
+SHORTEST_MEMORY_S = 0.1  # where no step time gives a limit
+
+
+@dataclass(frozen=True)
+class Tuned:
+    """A job at its best intervals."""
+
+    job: Prepared  # with the best memory interval, if it has that tier
+    interval: Peak
+    estimate: Estimate
+    memory_edge: Edge = None
+
+
+@dataclass(frozen=True)
+class Tuner:
+    """Measures variants of one job, all in the same way."""
+
+    runner: Runner
+    intervals: Intervals
+    simulates: bool  # if one variant needs simulation, those that it is held against get it too
+
+    @classmethod
+    def of(cls, job: Prepared, runner: Runner) -> "Tuner":
+        """A tuner that uses the exact solution if that covers `job`."""
+        return cls(runner, Intervals(runner), simulates=bool(job.no_exact))
+
+    def runs(self, job: Prepared, interval_s: float) -> Runs:
+        """The runs that the job's scenario asks for."""
+        request = Request(job, interval_s, range(job.simulation.runs))
+        return sample([request], self.runner)[0]
+
+    def estimate(self, job: Prepared, interval_s: float) -> Estimate:
+        """The job's goodput at this storage interval."""
+        if self.simulates:
+            return paired.estimate(self.runs(job, interval_s))
+        shares = exact.shares(job.core, interval_s)
+        return Estimate(shares["useful"], queued=shares["queued"])
+
+    def storage(self, job: Prepared) -> Peak:
+        """The best storage interval of a step or more; the job's own if checkpoints are free."""
+        best = self.intervals.best(job) or self.intervals.asked(job)
+        if job.step_s and best.value < job.step_s:
+            return Peak(job.snap(job.step_s), "low")
+        return best
+
+    def tune(self, job: Prepared) -> Tuned:
+        """The job at its best intervals.
+
+        The two hardly interact, so one pass over each, and one more over storage, is enough.
+        """
+        storage = self.storage(job)
+        if not job.memory:
+            return Tuned(job, storage, self.estimate(job, storage.value))
+        memory = self._memory(job, job.memory.interval_s, storage.value)
+        job = job.with_memory_interval(memory.value)
+        storage = Peak(job.snap(storage.value)) if job.free_checkpoints else self.storage(job)
+        return Tuned(job, storage, self.estimate(job, storage.value), memory.edge)
+
+    def _memory(self, job: Prepared, today_s: float, storage_s: float) -> Peak:
+        short, runs = search_sample(job, self.intervals.steps)
+        step_s = job.step_s
+
+        def measure(intervals_s: list[float]) -> list[float]:
+            variants = map(short.with_memory_interval, intervals_s)
+            requests = [Request(variant, storage_s, runs) for variant in variants]
+            return [statistics.goodput(outcome) for outcome in simulate(requests, self.runner)]
+
+        def in_whole_steps(interval_s: float) -> float:
+            if not step_s:
+                return interval_s
+            return max(round(interval_s / step_s), 1) * step_s
+
+        shortest_s = step_s or min(SHORTEST_MEMORY_S, today_s)
+        return find_peak(measure, today_s, shortest_s, storage_s, in_whole_steps)
+
+    def for_a_fixed_time(self, job: Prepared) -> Prepared:
+        """The job over the time that its work takes, as some settings would never finish that."""
+        if not job.has_work:
+            return job
+        trial = job.lasting(job.work_s)
+        if job.spare_nodes is not None:  # a starved pool would stretch the time it is sized for
+            trial = replace(trial, spare_nodes=ENDLESS_POOL)
+        goodput = self.estimate(trial, self.storage(trial).value).goodput
+        duration_s = job.work_s / max(goodput, LEAST_GOODPUT)
+        if goodput < HOPELESS:  # more of the same would only take long
+            duration_s = min(duration_s, HOPELESS_STEPS / step_rate(job))
+        return job.lasting(to_figures(duration_s, 3))

@@ -1,0 +1,1 @@
+"""`calc`: the back of the envelope."""

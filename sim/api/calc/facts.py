@@ -1,0 +1,46 @@
+"""What `calc` works out."""
+
+from dataclasses import dataclass
+
+from sim.advice.changes.levers import Lever
+from sim.advice.tuning.curves import IntervalCurves, by_formula
+from sim.montecarlo.preparing import prepare
+from sim.scenario.schema.scenario import Scenario
+from sim.scenario.schema.workload import Derived
+from sim.theory.answers import Analytic
+
+
+@dataclass(frozen=True)
+class Best:
+    """The job at its best interval, by the exact solution, and by Young at his own."""
+
+    interval_s: float
+    goodput: float
+    young_goodput: float
+
+
+@dataclass(frozen=True, repr=False)
+class CalcFacts:
+    """A textbook job at its best interval, with its levers."""
+
+    scenario: Scenario
+    job_mtbf_s: float
+    interval_s: float  # the one given, or else the best
+    analytic: Analytic
+    best: Best
+    levers: list[Lever]
+    presets: dict[str, Best]  # the same job at each preset's failure rate
+    derived: Derived | None = None  # with a workload
+    finish_s: float | None = None  # with tokens: the work over the goodput at `interval_s`
+    gpu_hours: float | None = None  # until then
+
+    @property
+    def curves(self) -> IntervalCurves:
+        """Each formula's goodput against the interval."""
+        return by_formula(prepare(self.scenario), self.interval_s)
+
+    @property
+    def gap(self) -> float:
+        """The goodput at `interval_s`, minus the best."""
+        assert self.analytic.exact, "the exact solution covers every textbook job"
+        return self.analytic.exact.goodput - self.best.goodput

@@ -1,0 +1,63 @@
+"""How much work a request of the calculator may do."""
+
+import time
+from collections.abc import Callable
+from typing import NamedTuple
+
+from sim.advice.tuning.trial import LEAST_GOODPUT
+from sim.base.errors import InputError
+from sim.montecarlo.effort import step_rate
+from sim.montecarlo.prepared import Prepared
+from sim.montecarlo.runner import Limit, Runner
+from sim.scenario.loading.variants import varied
+from sim.scenario.schema.scenario import Scenario
+from sim.theory import exact
+
+# The faults, alarms and stops in all the runs behind one simulated figure.
+QUICK_STEPS = 100_000  # runs that empty a pool differ by many points, so a few will not do
+REFINED_STEPS = 2_000_000
+COMPARING_STEPS = 15_000  # variants meet the same faults, so their differences need fewer
+SIMPY_STEPS = 2000
+LEAST_RUNS = 8
+
+
+class Budget(NamedTuple):
+    """The time that one request may take. Going over it raises InputError, with `mend`."""
+
+    step_s: float  # the most that one set of runs may be expected to take
+    request_s: float  # the most that it does take in all
+    mend: str
+    is_abandoned: Callable[[], bool] = lambda: False  # whether nobody waits for it any more
+
+
+def runner_within(budget: Budget) -> Runner:
+    """A runner on one core, which stops when the budget is spent."""
+    deadline = time.monotonic() + budget.request_s
+
+    def look_at_the_clock(*_: object) -> None:
+        if budget.is_abandoned():
+            raise InputError("this was stopped, as nobody waits for it.")
+        if time.monotonic() > deadline:
+            raise InputError(f"this was stopped after {budget.request_s:g} s. {budget.mend}")
+
+    limit = Limit(budget.step_s, budget.mend)
+    return Runner("compiled", 1, progress=look_at_the_clock, limit=limit)
+
+
+def rough_goodput(job: Prepared) -> float:
+    """The goodput by formula, without what that does not cover."""
+    interval_s = job.asked_interval
+    if isinstance(interval_s, str):
+        interval_s = exact.best_interval(job.core) or job.length_s
+    return exact.goodput(job.core, interval_s)
+
+
+def with_runs_for(steps: int, scenario: Scenario, job: Prepared, runner: Runner) -> Scenario:
+    """`scenario` with as many of its own runs as come to `steps`."""
+    if runner.engine != "compiled":
+        steps = SIMPY_STEPS
+    wall_s = job.length_s
+    if job.has_work:
+        wall_s /= max(rough_goodput(job), LEAST_GOODPUT)
+    runs = min(round(steps / (step_rate(job) * wall_s)), scenario.simulation.runs)
+    return varied(scenario, {"simulation": {"runs": max(runs, LEAST_RUNS), "precision": None}})

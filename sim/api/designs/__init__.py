@@ -1,0 +1,1 @@
+"""`compare` and `sweep`: which of several designs is best?"""

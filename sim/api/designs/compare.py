@@ -1,0 +1,147 @@
+"""Which design is better, and by how much?"""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+
+from sim.advice.money.schedule import When, dates_for
+from sim.advice.sizes.unscaled import unscaled_work
+from sim.advice.tuning.interval import expected_work
+from sim.api.designs.compare_facts import CompareFacts, Entry
+from sim.api.designs.compare_page import page
+from sim.api.designs.ranking import (
+    Candidate,
+    answers,
+    candidate,
+    design_row,
+    rank,
+)
+from sim.api.options import runner_for
+from sim.api.run.command import evaluate
+from sim.base.arguments import either, names_arguments
+from sim.base.errors import InputError
+from sim.montecarlo import paired
+from sim.montecarlo.effort import check_effort
+from sim.montecarlo.paired import NO_GAIN
+from sim.montecarlo.preparing import prepare
+from sim.montecarlo.runner import Progress
+from sim.report.formatting import percent, plural, short
+from sim.report.frames import Columns, by_column
+from sim.report.page import Page
+from sim.report.result import Result
+from sim.scenario.loading.load import Loadable, loaded, renamed
+from sim.scenario.loading.python_values import time_argument
+from sim.scenario.schema.scenario import Scenario
+
+
+class Comparison(CompareFacts, Result):
+    """The result of `compare`."""
+
+    @property
+    def inputs(self) -> list[Path]:
+        """The files that it was made from."""
+        return [path for entry in self.scenarios for path in entry.scenario.files]
+
+    def page(self) -> Page:
+        """What the command shows."""
+        return page(self)
+
+    def headline(self) -> str:
+        """The answer, in a few words."""
+        goodput = percent(self.best.simulated.goodput, 1)
+        designs = plural(len(self.scenarios), "design")
+        return f"{designs}: {short(self.best.name, 40)} leads with {goodput} goodput"
+
+    def table(self) -> Columns:
+        """A row for each design."""
+        return by_column(
+            {"name": entry.name, **design_row(entry, entry.gain, entry.gain_stderr)}
+            for entry in self.scenarios
+        )
+
+
+def _is_one_scenario(given: object) -> bool:
+    if isinstance(given, Mapping):
+        return "extends" in given or {"cluster", "failures"} <= given.keys()
+    return isinstance(given, str | os.PathLike | Scenario) or not isinstance(given, Iterable)
+
+
+def _design(source: Loadable, place: object) -> Scenario:
+    """The scenario at `place` in the argument. An error that names no file names that place."""
+    try:
+        return loaded(source)
+    except InputError as error:
+        where = error.source or f"scenarios[{place!r}]"
+        raise InputError(error.problem, where, error.line, error.key) from None
+
+
+def _designs(given: Iterable[Loadable] | Mapping[str, Loadable]) -> list[Scenario]:
+    if _is_one_scenario(given):
+        mend = 'Give a list like ["16k_blocking", "16k_async"], or a dict of them by label.'
+        raise InputError(f"takes several scenarios, and not one. {mend}", "scenarios")
+    if isinstance(given, Mapping):
+        return [renamed(_design(source, label), str(label)) for label, source in given.items()]
+    return [_design(source, place) for place, source in enumerate(given)]
+
+
+def _labels(scenarios: Sequence[Scenario]) -> list[str]:
+    """Each scenario's name, with its place if another has the same."""
+    names = [scenario.name for scenario in scenarios]
+    return [
+        name if names.count(name) == 1 else f"{name} ({place})"
+        for place, name in enumerate(names, 1)
+    ]
+
+
+@names_arguments
+def compare(
+    scenarios: Iterable[Loadable] | Mapping[str, Loadable],
+    *,
+    start: When | None = None,
+    deadline: When | None = None,
+    deadline_s: float | None = None,
+    engine: str = "compiled",
+    workers: int | None = None,
+    force: bool = False,
+    progress: Progress | None = None,
+) -> Comparison:
+    """Simulate each design, and hold it against the first.
+
+    Args:
+        scenarios: Two or more of whatever `sim.load` takes, in a list, or in a dict by label.
+            Those with the same seed meet the same faults.
+        start, deadline, deadline_s: As in `plan`.
+        engine, workers, force, progress: As in `run`.
+
+    Raises:
+        InputError: An argument, a scenario or its trace is bad, or the work would take too long.
+    """
+    scenarios = _designs(scenarios)
+    deadline = time_argument("deadline", deadline, deadline_s)
+    if len(scenarios) < 2:
+        example = either("16k_blocking 16k_async", '["16k_blocking", "16k_async"]')
+        raise InputError(f"a comparison needs two scenarios or more. Name another, like {example}.")
+    dates = dates_for(scenarios, start, deadline)
+    jobs = [prepare(scenario) for scenario in scenarios]
+    entries: list[Entry] = []
+    candidates: list[Candidate] = []
+    warnings = []
+    with runner_for(engine, workers, force, progress) as runner:
+        check_effort([request for job in jobs for request in expected_work(job)], runner)
+        for label, scenario, job in zip(_labels(scenarios), scenarios, jobs, strict=True):
+            result = evaluate(scenario, job, runner)
+            own = candidate(result, dates.deadline_s)
+            gain = paired.gain(own.goodput, candidates[0].goodput) if candidates else NO_GAIN
+            entry = Entry(
+                **vars(own.design),
+                name=label,
+                scenario=scenario,
+                gain=gain.value,
+                gain_stderr=gain.stderr,
+                over_first=gain,
+            )
+            unscaled = unscaled_work(scenario, (earlier.scenario for earlier in entries))
+            warnings += [warning.at(label) for warning in (*unscaled, *result.warnings)]
+            entries.append(entry)
+            candidates.append(own)
+    return Comparison(entries, warnings, **answers(rank(candidates), entries, dates))

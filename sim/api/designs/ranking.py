@@ -1,0 +1,280 @@
+"""Which of several designs has the best goodput, costs least, ends first and meets a deadline."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+from sim.advice.money import cost
+from sim.advice.money.schedule import Schedule
+from sim.advice.sizes import scaling
+from sim.advice.sizes.scaling import Size, SizeAdvice
+from sim.api.run.facts import RunFacts
+from sim.base.ledger import PARTS
+from sim.base.units import HOUR
+from sim.montecarlo import paired, statistics
+from sim.montecarlo.paired import Estimate, Gain
+from sim.montecarlo.runs import Runs
+from sim.montecarlo.statistics import Simulated, Spread
+from sim.report.frames import Row, spread_cells
+from sim.scenario.schema.scenario import Scenario
+from sim.theory.answers import Analytic
+
+
+@dataclass(frozen=True)
+class Design:
+    """What `compare` and `sweep` both say of a job."""
+
+    gpus: int
+    job_mtbf_s: float
+    interval_s: float
+    analytic: Analytic
+    simulated: Simulated
+    cost: Spread | None  # of one run; these two need a price
+    cost_per_useful_gpu_hour: float | None
+    currency: str | None
+    deadline_chance: float | None
+
+
+class Candidate(NamedTuple):
+    """A design, with what it takes to pair it with the others."""
+
+    scenario: Scenario
+    design: Design
+    goodput: Estimate
+    unit_cost: Estimate | None  # of a useful GPU-hour
+
+
+@dataclass(frozen=True)
+class Winner:
+    """The first by one measure. Designs go by their places in the list."""
+
+    place: int
+    tied: list[int]  # the others that the runs cannot tell from it, the nearest first
+    second: int | None
+    lead: Gain | None  # over the second, and never negative
+
+
+@dataclass(frozen=True)
+class Ranking:
+    """The winners among some designs.
+
+    They *race* if they do the same computation at different speeds. Goodput then favours the
+    slowest, so they are judged by their finish and by the cost of the whole job.
+    """
+
+    is_race: bool
+    best: Winner  # by goodput
+    cheapest: Winner | None  # if any has a price, and all prices are in one currency
+    currencies: list[str | None]  # of those with a price
+    fastest: Winner | None  # in a race that any finishes
+    on_time: list[int]  # those that meet the deadline; see `_on_time` for their order
+    sizes: SizeAdvice | None  # the fastest design at each of its sizes, if it has several
+
+
+def _unit_cost(mean: float, runs: Runs) -> Estimate:
+    """The `mean` cost of a useful GPU-hour, with its errors, to be paired as a goodput is."""
+    if len(runs) < 2:
+        return Estimate(mean, len(runs), None)
+    paid_s = runs["wall"] - runs["queued"]
+    residuals = mean * (paid_s / paid_s.mean() - runs["useful"] / runs["useful"].mean())
+    stderr = float(residuals.std(ddof=1)) / math.sqrt(len(runs))
+    return Estimate(mean, len(runs), stderr, residuals[: paired.KEPT_RUNS].copy())
+
+
+def candidate(result: RunFacts, deadline_s: float | None) -> Candidate:
+    """A simulated job, priced and held against the deadline."""
+    goodput = paired.estimate(result.runs)
+    unit_cost = cost.per_useful_gpu_hour(result.job, goodput)
+    chance = None
+    if deadline_s is not None:
+        chance = float((statistics.finish_times(result.runs) <= deadline_s).mean())
+    design = Design(
+        gpus=result.job.gpus,
+        job_mtbf_s=result.job_mtbf_s,
+        interval_s=result.interval_s,
+        analytic=result.analytic,
+        simulated=result.simulated,
+        cost=cost.of_runs(result.job, result.runs),
+        cost_per_useful_gpu_hour=unit_cost,
+        currency=result.scenario.cluster.currency,
+        deadline_chance=chance,
+    )
+    with_errors = None if unit_cost is None else _unit_cost(unit_cost, result.runs)
+    return Candidate(result.scenario, design, goodput, with_errors)
+
+
+def _times(estimate: Estimate, factor: float) -> Estimate:
+    return replace(
+        estimate,
+        goodput=estimate.goodput * factor,
+        stderr=None if estimate.stderr is None else estimate.stderr * abs(factor),
+        residuals=None if estimate.residuals is None else estimate.residuals * factor,
+    )
+
+
+def _winner(scores: Mapping[int, Estimate]) -> Winner | None:
+    """The highest score wins."""
+    if not scores:
+        return None
+    first, *others = sorted(scores, key=lambda place: -scores[place].goodput)
+    leads = {place: paired.gain(scores[first], scores[place]) for place in others}
+    tied = [place for place, lead in leads.items() if lead.value <= (lead.margin or 0.0)]
+    if not others:
+        return Winner(first, tied, None, None)
+    return Winner(first, tied, others[0], leads[others[0]])
+
+
+def _computation(scenario: Scenario) -> int | None:
+    """Active parameters times tokens, if the work comes from those."""
+    workload = scenario.workload
+    if not workload or not scaling.work_is_derived(scenario):
+        return None
+    tokens = workload.tokens or 0
+    if scenario.work_steps:
+        tokens = scenario.work_steps * (workload.batch_tokens or 0)
+    return (workload.active_parameters or workload.parameters) * tokens
+
+
+def _is_race(candidates: Sequence[Candidate]) -> bool:
+    computations = {_computation(each.scenario) for each in candidates}
+    speeds = {(each.scenario.job.work, each.design.gpus) for each in candidates}
+    return None not in computations and len(computations) == 1 and len(speeds) > 1
+
+
+def _cost_scores(candidates: Sequence[Candidate], is_race: bool) -> dict[int, Estimate]:
+    """Minus the cost of a useful GPU-hour. In a race GPUs may differ, so of the whole job."""
+    scores = {}
+    for place, (scenario, design, _, unit_cost) in enumerate(candidates):
+        if unit_cost and not design.simulated.unfinished:
+            hours = design.gpus * (scenario.job.work or 0) / HOUR if is_race else 1
+            scores[place] = _times(unit_cost, -hours)
+    return scores
+
+
+def _speed_scores(candidates: Sequence[Candidate]) -> dict[int, Estimate]:
+    """One over the mean time to finish."""
+    return {
+        place: _times(each.goodput, 1 / each.scenario.job.work)
+        for place, each in enumerate(candidates)
+        if each.scenario.job.work and not each.design.simulated.unfinished
+    }
+
+
+def _on_time(
+    candidates: Sequence[Candidate], costs: Mapping[int, Estimate], is_race: bool
+) -> list[int]:
+    """In a race the fewest GPUs come first. Then comes the cheapest, and then the best goodput."""
+
+    def order(place: int) -> tuple[int, float, float]:
+        design = candidates[place].design
+        price = -costs[place].goodput if place in costs else math.inf
+        return design.gpus if is_race else 0, price, -design.simulated.goodput
+
+    chances = [each.design.deadline_chance or 0.0 for each in candidates]
+    places = [place for place, chance in enumerate(chances) if chance >= scaling.ON_TIME]
+    return sorted(places, key=order)
+
+
+def _but_for_size(scenario: Scenario) -> dict[str, Any]:
+    """The scenario without what is rightly chosen anew for each size."""
+    written = scenario.to_dict()
+    written.pop("description", None)
+    for key in ("gpus", "spare_nodes"):
+        written["cluster"].pop(key, None)
+    written.get("checkpoint", {}).pop("interval", None)
+    return written
+
+
+def _size(design: Design) -> Size:
+    finish_s = design.simulated.finish_s.mean if design.simulated.finish_s else None
+    total = design.cost.mean if design.cost else None
+    return Size(design.gpus, design.simulated.goodput, finish_s, total, design.interval_s)
+
+
+def _sizes(candidates: Sequence[Candidate], fastest: int) -> SizeAdvice | None:
+    """Only designs that differ in nothing else can show what more GPUs do."""
+    pattern = _but_for_size(candidates[fastest].scenario)
+    alike = [_size(each.design) for each in candidates if _but_for_size(each.scenario) == pattern]
+    by_gpus = {size.gpus: size for size in sorted(alike, key=lambda size: -size.time_s)}
+    sizes = [by_gpus[gpus] for gpus in sorted(by_gpus)]  # the quickest of each
+    if len(sizes) < 2:
+        return None
+    return SizeAdvice(sizes, None, scaling.fastest(sizes), scaling.diminishing(sizes))
+
+
+def rank(candidates: Sequence[Candidate]) -> Ranking:
+    """The winners among one design or more."""
+    best = _winner({place: each.goodput for place, each in enumerate(candidates)})
+    assert best
+    is_race = _is_race(candidates)
+    priced = [each.design for each in candidates if each.design.cost]
+    currencies = list(dict.fromkeys(design.currency for design in priced))
+    costs = _cost_scores(candidates, is_race) if len(currencies) == 1 else {}
+    fastest = _winner(_speed_scores(candidates)) if is_race else None
+    return Ranking(
+        is_race=is_race,
+        best=best,
+        cheapest=_winner(costs),
+        currencies=currencies,
+        fastest=fastest,
+        on_time=_on_time(candidates, costs, is_race),
+        sizes=_sizes(candidates, fastest.place) if fastest else None,
+    )
+
+
+@dataclass(frozen=True)
+class Winners:
+    """A ranking for scripts. Each list has places from 0: the winner's, and then any ties."""
+
+    goodput: list[int]
+    cheapest: list[int]
+    fastest: list[int]
+
+
+def _with_ties(winner: Winner | None) -> list[int]:
+    return [winner.place, *winner.tied] if winner else []
+
+
+def answers(ranking: Ranking | None, designs: Sequence[Design], dates: Schedule) -> dict[str, Any]:
+    """The fields that the results of `compare` and `sweep` share. No designs have no ranking."""
+    winners = Winners([], [], [])
+    for_deadline = fastest = None
+    if ranking:
+        winners = Winners(*map(_with_ties, (ranking.best, ranking.cheapest, ranking.fastest)))
+    if ranking and ranking.fastest:
+        fastest = designs[ranking.fastest.place].gpus
+        for_deadline = designs[ranking.on_time[0]].gpus if ranking.on_time else None
+    return {
+        "start": dates.start.isoformat() if dates.start else None,
+        "deadline_s": dates.deadline_s,
+        "winners": winners,
+        "gpus_for_deadline": for_deadline,
+        "fastest_gpus": fastest,
+        "ranking": ranking,
+        "schedule": dates,
+    }
+
+
+def design_row(design: Design, gain: float, gain_stderr: float | None) -> Row:
+    """A design's row in `to_frame`."""
+    simulated, analytic = design.simulated, design.analytic
+    return {
+        "goodput": simulated.goodput,
+        "stderr": simulated.stderr,
+        "gain": gain,
+        "gain_stderr": gain_stderr,
+        "interval_s": design.interval_s,
+        "gpus": design.gpus,
+        "job_mtbf_s": design.job_mtbf_s,
+        "runs": simulated.runs,
+        "young_goodput": analytic.young.goodput,
+        "daly_goodput": analytic.daly.goodput,
+        "exact_goodput": analytic.exact.goodput if analytic.exact else None,
+        **{f"{part}_share": simulated.shares[part] for part in PARTS if part != "useful"},
+        **spread_cells("finish", "_s", simulated.finish_s),
+        "deadline_chance": design.deadline_chance,
+        **spread_cells("cost", "", design.cost),
+        "cost_per_useful_gpu_hour": design.cost_per_useful_gpu_hour,
+        "currency": design.currency,
+    }

@@ -1,0 +1,182 @@
+"""A sweep as curves or as a heat map."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from sim.api.designs.sweep_points import Point
+from sim.base.units import magnitude, show_duration, to_figures
+from sim.report.charts import style
+from sim.report.formatting import setting
+from sim.report.names import in_words
+from sim.scenario.schema.quantities import RATE_KEYS, as_numbers, show_bytes, write_large_count
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.axis import Axis
+    from matplotlib.figure import Figure
+
+_MARKERS = "osD^vP"
+_Curve = Sequence[tuple[float, Point]]  # points from left to right, each with its place
+
+
+def curves(figure: Figure, points: Sequence[Point], swept: dict[str, list[Any]]) -> None:
+    """Draw goodput against the first key, with a curve for each value of the second, if any."""
+    axes = figure.subplots()
+    key, *other_keys = swept
+    places = _x_axis(axes, key, swept[key])
+    placed = [(places[swept[key].index(point.settings[key])], point) for point in points]
+    placed.sort(key=lambda pair: pair[0])
+
+    if other_keys:
+        [other] = other_keys
+        _curve_for_each_value(axes, placed, other, swept[other])
+        legend_title = in_words(other)
+    else:
+        for name, look in style.FORMULA_LINES.items():
+            _formula_line(axes, placed, name, look)
+        _simulated_markers(axes, placed, _MARKERS[0], style.INK, "Simulated, 95% interval")
+        legend_title = None
+
+    style.percent_axis(axes.yaxis)
+    axes.set_title("Goodput")
+    figure.legend(loc="outside lower center", ncols=4 if other_keys else 2, title=legend_title)
+
+
+def _curve_for_each_value(axes: Axes, placed: _Curve, key: str, values: list[Any]) -> None:
+    for value, colour, marker in zip(values, style.SERIES, _MARKERS, strict=False):
+        curve = [(place, point) for place, point in placed if point.settings[key] == value]
+        _formula_line(axes, curve, "exact", {"color": colour, "lw": 1.2})
+        _simulated_markers(axes, curve, marker, colour, setting(value))
+
+
+def _formula_line(axes: Axes, curve: _Curve, formula: str, look: dict[str, Any]) -> None:
+    """Draw the formula's line, with a gap wherever it has no answer."""
+    answers = [getattr(point.analytic, formula) for _, point in curve]
+    if any(answers):
+        goodputs = [answer.goodput if answer else np.nan for answer in answers]
+        axes.plot([place for place, _ in curve], goodputs, **look)
+
+
+def _simulated_markers(axes: Axes, curve: _Curve, marker: str, colour: str, label: str) -> None:
+    """Draw markers with error bars, joined by dots unless an exact line runs through them all."""
+    points = [point for _, point in curve]
+    line = "" if all(point.analytic.exact for point in points) else ":"
+    axes.errorbar(
+        [place for place, _ in curve],
+        [point.simulated.goodput for point in points],
+        [_error_bar(point) for point in points],
+        fmt=marker + line,
+        color=colour,
+        ms=4,
+        capsize=3,
+        lw=1,
+        label=label,
+        zorder=4,
+    )
+
+
+def _error_bar(point: Point) -> float:
+    if not point.simulated.ci95:
+        return 0
+    _, high = point.simulated.ci95
+    return high - point.simulated.goodput
+
+
+def _x_axis(axes: Axes, key: str, values: list[Any]) -> list[float]:
+    """Set the axis up, and give the place of each value on it."""
+    magnitudes = [size for size in map(magnitude, values) if size]
+    kinds = {kind for _, kind in magnitudes}
+    label = in_words(key)
+    if "steps" in kinds:
+        label += " (steps)"
+
+    places: list[float]
+    if numbers := as_numbers(key, values):
+        places = list(map(float, numbers))
+        _numeric_axis(axes, key, places, are_times=False)
+        axes.xaxis.set_major_formatter(lambda number, _: _with_multiple(key, number))
+        axes.xaxis.set_minor_formatter("")
+    elif len(magnitudes) == len(values) and len(kinds) == 1:
+        places = [number for number, _ in magnitudes]
+        _numeric_axis(axes, key, places, are_times="s" in kinds)
+    else:  # words, or values of several kinds, stand in the order given
+        places = list(range(len(values)))
+        axes.set_xticks(places, map(setting, values))
+    axes.set_xlabel(label)
+    return places
+
+
+def _with_multiple(key: str, number: float) -> str:
+    if key in RATE_KEYS:
+        return f"{show_bytes(number)}/s" if number else "0"
+    return str(write_large_count(round(to_figures(number, 3))))
+
+
+def _numeric_axis(axes: Axes, key: str, places: list[float], are_times: bool) -> None:
+    logarithmic = _crowd_the_low_end(places)
+    if logarithmic and are_times:
+        style.time_axis(axes.xaxis, min(places), max(places))
+        return
+    if logarithmic and key == "cluster.gpus":
+        style.gpu_axis(axes.xaxis, int(min(places)), int(max(places)))
+        return
+
+    if logarithmic:
+        axes.set_xscale("log")
+    elif _room_for_a_tick_each(places):
+        axes.set_xticks(places)
+    if are_times:
+        axes.xaxis.set_major_formatter(lambda seconds, _: show_duration(seconds))
+    else:
+        axes.xaxis.set_major_formatter(lambda number, _: f"{number:,.6g}")
+
+
+def _crowd_the_low_end(places: list[float]) -> bool:
+    lowest, highest = min(places), max(places)
+    span_a_decade = 0 < 10 * lowest < highest
+    return span_a_decade and bool(np.median(places) < (lowest + highest) / 3)
+
+
+def _room_for_a_tick_each(places: list[float]) -> bool:
+    smallest_gap = min(np.diff(sorted(places)), default=1)
+    return bool(smallest_gap > np.ptp(places) / 7)
+
+
+def heat_map(figure: Figure, points: Sequence[Point], swept: dict[str, list[Any]]) -> None:
+    """Draw simulated goodput over two keys, beside the exact one, or else Daly's."""
+    (x_key, x_values), (y_key, y_values) = swept.items()
+    formula = "exact" if all(point.analytic.exact for point in points) else "daly"
+    grids = np.full((2, len(y_values), len(x_values)), np.nan)
+    simulated, by_formula = grids
+    for point in points:
+        row = y_values.index(point.settings[y_key])
+        column = x_values.index(point.settings[x_key])
+        simulated[row, column] = point.simulated.goodput
+        by_formula[row, column] = getattr(point.analytic, formula).goodput
+
+    panels = figure.subplots(2, 1)
+    titles = ["Simulated", formula.capitalize()]
+    colours = {"cmap": "viridis", "vmin": np.nanmin(grids), "vmax": np.nanmax(grids)}
+    for axes, goodputs, title in zip(panels, grids, titles, strict=True):
+        image = axes.imshow(
+            goodputs, origin="lower", aspect="auto", interpolation="none", **colours
+        )
+        if np.nanmax(goodputs) - np.nanmin(goodputs) > 1e-6:
+            contours = axes.contour(goodputs, 6, colors="white", linewidths=0.7)
+            axes.clabel(contours, fmt=lambda level: f"{100 * level:g}%", fontsize=8)
+        _label_some(axes.xaxis, x_values, most=5)
+        _label_some(axes.yaxis, y_values, most=8)
+        axes.set(title=f"{title} goodput", xlabel=in_words(x_key), ylabel=in_words(y_key))
+        axes.grid(visible=False)
+    colour_bar = figure.colorbar(image, ax=panels)
+    style.percent_axis(colour_bar.ax.yaxis, "")
+
+
+def _label_some(axis: Axis, values: list[Any], most: int) -> None:
+    evenly_spaced = np.linspace(0, len(values) - 1, most)
+    ticks = np.unique(evenly_spaced.round().astype(int))
+    axis.set_ticks(ticks, [setting(values[tick]) for tick in ticks], fontsize=8)

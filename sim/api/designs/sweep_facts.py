@@ -1,0 +1,53 @@
+"""What `sweep` finds."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+from sim.advice.money.schedule import Schedule
+from sim.api.designs.ranking import Ranking, Winners
+from sim.api.designs.sweep_points import Point, Settings
+from sim.api.run.facts import Timing
+from sim.base.internal import INTERNAL
+from sim.scenario.schema.scenario import Scenario
+
+
+@dataclass(frozen=True)
+class SweepTiming(Timing):
+    """Also how many points were taken over from an earlier attempt, and so took no time."""
+
+    resumed_points: int
+
+
+@dataclass(frozen=True)
+class Missing:
+    """A point that was not finished."""
+
+    settings: Settings
+    reason: str
+
+
+@dataclass(frozen=True, repr=False)
+class SweepFacts:
+    """The points of a grid."""
+
+    scenario: Scenario
+    axes: dict[str, list[Any]]
+    points: list[Point]
+    partial: bool
+    stopped: Literal["interrupted", "failed"] | None
+    missing: list[Missing]
+    timing: SweepTiming
+    start: str | None  # in ISO 8601
+    deadline_s: float | None
+    winners: Winners
+    gpus_for_deadline: int | None  # these two need one workload at several speeds
+    fastest_gpus: int | None
+    ranking: Ranking | None = field(metadata=INTERNAL, repr=False)
+    schedule: Schedule = field(metadata=INTERNAL, repr=False)
+    traces: tuple[Path, ...] = field(default=(), metadata=INTERNAL, compare=False)
+
+    @property
+    def best(self) -> Point | None:
+        """The point of most goodput, if any finished."""
+        return max(self.points, key=lambda point: point.simulated.goodput, default=None)

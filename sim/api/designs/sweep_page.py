@@ -1,0 +1,310 @@
+"""The page of `sweep`."""
+
+import math
+import textwrap
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+from typing import Any
+
+from sim.api.designs import sweep_charts
+from sim.api.designs.columns import Columns, fitted, table
+from sim.api.designs.sweep_facts import SweepFacts
+from sim.api.designs.sweep_points import Point
+from sim.api.designs.winners import NINE_IN_TEN, UNIT_COST, Designs
+from sim.base.messages import Message
+from sim.base.units import magnitude, show_duration
+from sim.report.blocks import assumptions, derived
+from sim.report.blocks.common import gain_cell
+from sim.report.formatting import (
+    CORE_PARTS,
+    OPERATION_PARTS,
+    csv_lines,
+    percent,
+    plural,
+    setting,
+)
+from sim.report.names import in_words
+from sim.report.page import CHART_WIDTH, Block, Brief, Chart, Detail, Heading, Page, Text
+from sim.scenario.schema.quantities import RATE_KEYS, as_numbers
+
+SCREEN_ROWS = 24  # with more points, the terminal shows the best few
+BEST_ROWS = 10
+REPORT_ROWS = 1000
+MISSING_ROWS = 5
+MAX_CURVES = 6  # with more values of the second key, the chart is a heat map
+
+_CSV_FIGURES = [
+    *("interval_s", "young", "daly", "exact"),
+    *("goodput", "stderr", "runs", "gain", "gain_stderr"),
+    *CORE_PARTS,
+    "status",
+    *OPERATION_PARTS,
+    *("finish_s", "finish_p90_s", "deadline_chance"),
+    *("cost", "cost_per_useful_gpu_hour", "currency"),
+]
+_INTERVAL = "Checkpoint\nevery"
+_BEHIND = "Points behind\nthe best"
+_FORMULAS = ("Young", "Daly", "Exact")
+_HEAD_WIDTH = 12
+_COUNTED = {"cluster.gpus": "GPU", "cluster.spare_nodes": "spare node"}
+
+
+def page(result: SweepFacts) -> Page:
+    """The winning points, a table and charts, after word of any points that are missing."""
+    name = result.scenario.name
+    blocks = list(_missing(result))
+    files: dict[str, str | Iterable[str]] = {"points.csv": _csv(result)}
+    ranking = result.ranking
+    if ranking is None:
+        return Page(f"{name}: no point finished", blocks, files=files)
+
+    if result.timing.resumed_points:
+        taken_over = plural(result.timing.resumed_points, "point")
+        blocks.append(Text(f"Took over {taken_over} from an earlier attempt.", "note"))
+    names = [_in_words(point.settings) for point in result.points]
+    designs = Designs(result.points, names, ranking, result.schedule)
+    blocks.append(Brief(list(map(Text, designs.findings()))))
+    blocks += _evidence(result, designs)
+    blocks += _assumptions(result)
+    return Page(
+        f"{name}: {_headline(designs)}",
+        blocks,
+        _warnings(result.points),
+        files,
+        summary=designs.summary(_opening(result)),
+        cards=list(designs.cards()),
+    )
+
+
+def _headline(designs: Designs) -> str:
+    if designs.ranking.is_race:
+        return designs.headline()
+    best = designs.ranking.best
+    goodput = percent(designs.designs[best.place].simulated.goodput, 1)
+    ties = f", tied with {plural(len(best.tied), 'other')}" if best.tied else ""
+    return f"the best goodput is {goodput}, with {designs.names[best.place]}{ties}"
+
+
+def _opening(result: SweepFacts) -> str:
+    varied = " and ".join(_in_a_sentence(key) for key in result.axes)
+    count = plural(len(result.points), "version")
+    text = f"This simulates the faults of {count} of a training job, which differ in the {varied}."
+    if result.missing:
+        text += f" It is partial: it lacks {len(result.missing):,} more."
+    return text
+
+
+def _in_a_sentence(key: str) -> str:
+    if key in _COUNTED:
+        return f"number of {_COUNTED[key]}s"
+    name = in_words(key)
+    keeps_its_capital = name[:2].isupper() or name.startswith("Weibull")
+    return name if keeps_its_capital else name[0].lower() + name[1:]
+
+
+def _in_words(settings: dict[str, Any]) -> str:
+    """A point's name, like "4,096 GPUs, checkpoint stall 5 s"."""
+    return ", ".join(_one_in_words(key, value) for key, value in settings.items())
+
+
+def _one_in_words(key: str, value: Any) -> str:
+    if key in _COUNTED and isinstance(value, int):
+        return plural(value, _COUNTED[key])
+    return f"{_in_a_sentence(key)} {setting(value)}"
+
+
+def _assumptions(result: SweepFacts) -> Iterator[Block]:
+    heading, *inputs = assumptions.blocks(result.scenario)
+    varied = " and ".join(_in_a_sentence(key) for key in result.axes)
+    note = Text(f"These are the inputs before the sweep changed the {varied}.")
+    yield Detail([heading, note, *derived.blocks(result.scenario), *inputs])
+    if result.scenario.derived and result.scenario.derived.in_use:
+        text = "Times are derived from the workload at each point, and so are estimates."
+        yield Brief([Text(text, "note")])
+
+
+def _where(settings: dict[str, Any]) -> str:
+    return ", ".join(f"{key}={setting(value)}" for key, value in settings.items())
+
+
+def _missing(result: SweepFacts) -> Iterator[Block]:
+    if not result.missing:
+        return
+    total = len(result.points) + len(result.missing)
+    how_many = f"{len(result.missing):,} of {total:,} points"
+    yield Text(f"PARTIAL: {how_many} are missing. points.csv lists them all.", "bad")
+    for missing in result.missing[:MISSING_ROWS]:
+        yield Text(f"Missing: {_where(missing.settings)} ({missing.reason})")
+
+
+def _what_was_run(points: Sequence[Point], is_race: bool) -> Text:
+    fewest = min(point.simulated.runs for point in points)
+    most = max(point.simulated.runs for point in points)
+    runs = plural(most, "run")
+    if fewest < most:
+        runs = f"{fewest:,} to {runs}"
+    how_many = plural(len(points), "point")
+    margins = "" if is_race else " ± is a paired 95% interval."
+    return Text(f"{how_many} of {runs}, on the same faults.{margins}", "note")
+
+
+def _chart(result: SweepFacts, winner: Point) -> Chart:
+    """Goodput over the one or two keys with most values, with the others as at the `winner`."""
+    longest, *others = sorted(result.axes, key=lambda key: len(result.axes[key]), reverse=True)
+    swept = {longest: result.axes[longest]}
+    curve_count = len(result.axes[others[0]]) if others else 1
+    if curve_count > 1:
+        swept[others[0]] = result.axes[others[0]]
+
+    held = {key: value for key, value in winner.settings.items() if key not in swept}
+    points = [point for point in result.points if held.items() <= point.settings.items()]
+    note = f" With {_in_words(held)}, as at the best point." if held else ""
+    if curve_count > MAX_CURVES:
+        draw = partial(sweep_charts.heat_map, points=points, swept=swept)
+        return Chart("sweep", f"Lighter is better.{note}", draw, (CHART_WIDTH, 6))
+    caption = f"Markers are simulated, on the same faults; solid lines are exact.{note}"
+    scheduler = result.scenario.scheduler
+    if scheduler and scheduler.time_limit and longest == "checkpoint.interval":
+        caption += " Between the markers the time limit makes a sawtooth, which plan draws."
+    draw = partial(sweep_charts.curves, points=points, swept=swept)
+    return Chart("sweep", caption, draw, (CHART_WIDTH, 4.2))
+
+
+def _evidence(result: SweepFacts, designs: Designs) -> Iterator[Block]:
+    """The terminal has one table, of the best points if there are many. The report has them all."""
+    points, ranking = result.points, designs.ranking
+    columns = _columns(result, designs)
+    stressed = designs.stressed()
+    winner = points[(ranking.fastest or ranking.best).place]
+    yield Detail([Heading("The evidence"), *designs.size_chart(), _chart(result, winner)])
+
+    brief = columns
+    if designs.time_and_money():
+        brief = {head: cells for head, cells in columns.items() if head not in _FORMULAS}
+    spare = [*_FORMULAS, NINE_IN_TEN, _INTERVAL, _BEHIND, UNIT_COST]
+    if len(points) <= SCREEN_ROWS:
+        yield Brief([table(fitted(brief, spare), None, stressed, labels=0)])
+    else:
+        leaders = _leaders(designs)
+        yield Brief([Heading(f"The best {BEST_ROWS}")])
+        yield Brief([table(fitted(brief, spare), leaders, stressed, labels=0)])
+        yield Detail([Heading(f"The best {BEST_ROWS}"), table(columns, leaders, stressed, 0)])
+    heading = "Every point" if len(points) <= REPORT_ROWS else f"The first {REPORT_ROWS:,} points"
+    places = range(min(len(points), REPORT_ROWS))
+    yield Detail([Heading(heading), table(columns, places, stressed, labels=0)])
+    yield _what_was_run(points, ranking.is_race)
+
+
+def _leaders(designs: Designs) -> list[int]:
+    """The places of the quickest in a race, or else of those of best goodput, with each winner."""
+
+    def shortfall(place: int) -> float:
+        simulated = designs.designs[place].simulated
+        if designs.ranking.is_race and simulated.finish_s:
+            return simulated.finish_s.mean or math.inf
+        return -simulated.goodput
+
+    stressed = designs.stressed()
+    places = range(len(designs.designs))
+    winners_first = sorted(places, key=lambda place: (place not in stressed, shortfall(place)))
+    return sorted(winners_first[:BEST_ROWS], key=shortfall)
+
+
+def _columns(result: SweepFacts, designs: Designs) -> Columns:
+    """A race leads with time and money, and any other sweep with goodput."""
+    points, ranking = result.points, designs.ranking
+    columns: Columns = {
+        textwrap.fill(in_words(key), _HEAD_WIDTH): [setting(each.settings[key]) for each in points]
+        for key in result.axes
+        if key != "checkpoint.interval"
+    }
+    intervals = [show_duration(point.interval_s) for point in points]
+    if "checkpoint.interval" in result.axes:
+        columns["Checkpoint\ninterval"] = intervals
+    if ranking.is_race:
+        columns |= designs.time_and_money()
+    columns["Goodput"] = [percent(point.simulated.goodput) for point in points]
+    if not ranking.is_race:
+        best = points[ranking.best.place]
+        columns[_BEHIND] = ["best" if point is best else _behind(point) for point in points]
+        columns |= designs.time_and_money()
+    if "checkpoint.interval" not in result.axes:
+        columns[_INTERVAL] = intervals
+    return columns | _formulas(points)
+
+
+def _behind(point: Point) -> str:
+    return gain_cell(point.off_best.value, point.off_best.margin).lstrip("-")
+
+
+def _formulas(points: Sequence[Point]) -> Columns:
+    """The goodput that each formula gives, unless it gives none at any point."""
+    columns: Columns = {}
+    for name in _FORMULAS:
+        answers = [getattr(point.analytic, name.lower()) for point in points]
+        if any(answers):
+            columns[name] = [percent(answer.goodput if answer else None) for answer in answers]
+    return columns
+
+
+def _warnings(points: Sequence[Point]) -> list[Message]:
+    """One warning for each scenario key that has any, from the first point that has it."""
+    by_key: dict[str | None, list[tuple[Point, Message]]] = defaultdict(list)
+    for point in points:
+        for warning in point.warnings:
+            by_key[warning.key].append((point, warning))
+
+    warnings = []
+    for cases in by_key.values():
+        first, warning = cases[0]
+        extent = f"{plural(len(cases), 'point')}, first at {_in_words(first.settings)}"
+        warnings.append(Message(warning, f" ({extent})", key=warning.key))
+    return warnings
+
+
+def _csv(result: SweepFacts) -> Iterator[str]:
+    """A row for every point, done or missing."""
+    columns = {key: _csv_column(key, values) for key, values in result.axes.items()}
+
+    def place(settings: dict[str, Any]) -> list[Any]:
+        return [columns[key][1][result.axes[key].index(value)] for key, value in settings.items()]
+
+    key_columns = [head for head, _ in columns.values()]
+    no_figures = ["missing" if name == "status" else None for name in _CSV_FIGURES]
+    rows = [[*place(point.settings), *_csv_figures(point)] for point in result.points]
+    rows += [[*place(missing.settings), *no_figures] for missing in result.missing]
+    return csv_lines([*key_columns, *_CSV_FIGURES], rows)
+
+
+def _csv_column(key: str, values: list[Any]) -> tuple[str, Sequence[Any]]:
+    """A swept key's head and its cells, which are plain numbers if all its values allow."""
+    if numbers := as_numbers(key, values):
+        return f"{key}_bytes_per_s" if key in RATE_KEYS else key, numbers
+    seconds = list(map(_seconds, values))
+    return (key, values) if None in seconds else (f"{key}_s", seconds)
+
+
+def _seconds(value: object) -> float | None:
+    match magnitude(value):
+        case (seconds, "s"):
+            return seconds
+    return None
+
+
+def _csv_figures(point: Point) -> list[float | str | None]:
+    analytic, simulated = point.analytic, point.simulated
+    exact = analytic.exact.goodput if analytic.exact else None
+    finish_s = simulated.finish_s
+    return [
+        *(point.interval_s, analytic.young.goodput, analytic.daly.goodput, exact),
+        *(simulated.goodput, simulated.stderr, simulated.runs, point.gain, point.gain_stderr),
+        *(simulated.shares[part] for part in CORE_PARTS),
+        "done",
+        *(simulated.shares[part] for part in OPERATION_PARTS),
+        *((finish_s.mean, finish_s.p90) if finish_s else (None, None)),
+        point.deadline_chance,
+        point.cost.mean if point.cost else None,
+        point.cost_per_useful_gpu_hour,
+        point.currency,
+    ]

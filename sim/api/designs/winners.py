@@ -1,0 +1,251 @@
+"""What `compare` and `sweep` both show: the winners in words, and a row for each design."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from sim.advice.money.schedule import Schedule
+from sim.api.designs.columns import Columns
+from sim.api.designs.ranking import Design, Ranking, Winner
+from sim.base.arguments import either
+from sim.report.blocks import dates, sizes
+from sim.report.formatting import ABSENT, money, percent, plural, points
+from sim.report.page import Card, Chart
+
+GOODPUT = "Goodput is the share of the time that goes to useful work."
+NINE_IN_TEN = "Finish, 9\nruns in 10"
+UNIT_COST = "Per useful\nGPU-hour"
+_NAMED_TIES = 2
+_FEW_RUNS = 50  # for a 90th percentile
+
+
+def _unit_cost(design: Design) -> str:
+    """To three decimals, as designs often differ by less than a hundredth."""
+    return money(design.cost_per_useful_gpu_hour, design.currency, decimals=3)
+
+
+def _total_cost(design: Design) -> str:
+    return money(design.cost.mean if design.cost else None, design.currency)
+
+
+def _sentence(clause: str) -> str:
+    return f"{clause[0].upper()}{clause[1:]}."
+
+
+@dataclass(frozen=True)
+class Designs:
+    """Ranked designs, with the name that each has in a sentence."""
+
+    designs: Sequence[Design]
+    names: Sequence[str]
+    ranking: Ranking
+    schedule: Schedule
+
+    def _finish_s(self, place: int) -> float | None:
+        finish_s = self.designs[place].simulated.finish_s
+        return finish_s.mean if finish_s else None
+
+    def _outcome(self, place: int) -> str:
+        """When it ends and what it costs: "in 60 d, for $1,000"."""
+        design = self.designs[place]
+        text = dates.ends(self.schedule, self._finish_s(place))
+        return f"{text}, for {_total_cost(design)}" if design.cost else text
+
+    def _doubt(self, winner: Winner) -> str:
+        """A further sentence, with a space before it, if the win is not clear."""
+        if winner.lead and winner.lead.margin is None:
+            return " One run cannot tell that from noise."
+        if not winner.tied:
+            return ""
+        others = " and ".join(self.names[place] for place in winner.tied)
+        if len(winner.tied) > _NAMED_TIES:
+            others = f"{self.names[winner.tied[0]]} and {len(winner.tied) - 1:,} others"
+        return f" It is tied with {others}."
+
+    def best(self) -> str:
+        """The design of best goodput, and its lead."""
+        best = self.ranking.best
+        goodput = percent(self.designs[best.place].simulated.goodput, 1)
+        text = f"The best goodput is {goodput}, with {self.names[best.place]}"
+        if best.lead and best.second is not None and not best.tied:
+            text += f": {points(best.lead.value).lstrip('+')} points over {self.names[best.second]}"
+        return f"{text}.{self._doubt(best)}"
+
+    def fastest(self) -> str:
+        """The design that ends first."""
+        fastest = self.ranking.fastest
+        if not fastest:
+            return "None of them is sure to finish."
+        name = self.names[fastest.place]
+        outcome = self._outcome(fastest.place)
+        return f"The earliest finish is with {name}: {outcome}.{self._doubt(fastest)}"
+
+    def _mixed_currencies(self) -> str:
+        listed = " and ".join(
+            currency or "no named currency" for currency in self.ranking.currencies
+        )
+        return (
+            f"The prices are in {listed}, so no design is named cheapest. "
+            "Convert them to one currency, and name it with "
+            f"{either('--currency', 'cluster.currency')}."
+        )
+
+    def cheapest(self) -> Iterator[str]:
+        """The cheapest design, held against the one that the reader might else have chosen."""
+        ranking = self.ranking
+        if len(ranking.currencies) > 1:
+            yield self._mixed_currencies()
+        cheapest = ranking.cheapest
+        if not cheapest:
+            return
+        design = self.designs[cheapest.place]
+        among = "" if all(each.cost for each in self.designs) else " of those with a price"
+        text = f"The cheapest{among} is {self.names[cheapest.place]}: "
+        rival = self.designs[ranking.best.place]
+        if ranking.is_race:
+            ends = dates.ends(self.schedule, self._finish_s(cheapest.place))
+            text += f"{_total_cost(design)}, finishing {ends}"
+        elif rival is design or not rival.cost:
+            text += f"{_unit_cost(design)} a useful GPU-hour"
+        else:
+            text += f"{_unit_cost(design)} a useful GPU-hour, against {_unit_cost(rival)} "
+            text += f"with {self.names[ranking.best.place]}"
+        yield f"{text}.{self._doubt(cheapest)}"
+
+    def deadline(self) -> Iterator[str]:
+        """Which designs meet the deadline, if there is one."""
+        if self.schedule.deadline_s is None:
+            return
+        yield from self._meeting()
+        runs = min(design.simulated.runs for design in self.designs)
+        if runs < _FEW_RUNS:
+            yield f"That rests on only {plural(runs, 'run')}."
+
+    def _meeting(self) -> Iterator[str]:
+        deadline = f"{dates.the_deadline(self.schedule)} in 9 runs of 10"
+        on_time = self.ranking.on_time
+        if not on_time:
+            yield f"None of these meets {deadline}."
+            return
+        first = on_time[0]
+        name, gpus = self.names[first], plural(self.designs[first].gpus, "GPU")
+        if self.ranking.is_race:
+            which = name if gpus in name else f"{gpus} ({name})"
+            yield (
+                f"Of those tried, meeting {deadline} takes {which}, which should finish "
+                f"{self._outcome(first)}."
+            )
+        elif len(on_time) == 1:
+            yield f"Only {name} meets {deadline}."
+        else:
+            is_priced = self.ranking.cheapest and self.designs[first].cost
+            merit = "is the cheapest" if is_priced else "has the best goodput"
+            count = f"{len(on_time):,} of the {len(self.designs):,}"
+            yield f"{count} meet {deadline}, and of those {name} {merit}."
+
+    def limits(self) -> Iterator[str]:
+        """Where more GPUs stop helping, and the doubt in that."""
+        if advice := self.ranking.sizes:
+            yield _sentence(sizes.doubling(advice))
+        if self.ranking.is_race and len({design.gpus for design in self.designs}) > 1:
+            yield sizes.HELD
+
+    def headline(self) -> str:
+        """The answer of a race in a few words: the size for the deadline, or else the fastest."""
+        ranking = self.ranking
+        if self.schedule.deadline_s is not None:
+            if not ranking.on_time:
+                return f"none of these meets {dates.the_deadline(self.schedule)}"
+            name = self.names[ranking.on_time[0]]
+            return f"{dates.the_deadline(self.schedule)} is met with {name}"
+        if not ranking.fastest:
+            return "none of these is sure to finish"
+        ends = dates.ends(self.schedule, self._finish_s(ranking.fastest.place))
+        tied = ", in a tie" if ranking.fastest.tied else ""
+        return f"the earliest finish is {ends}, with {self.names[ranking.fastest.place]}{tied}"
+
+    def findings(self) -> list[str]:
+        """The sentences that follow the title in a terminal."""
+        if self.ranking.is_race:
+            return [*self.deadline(), self.fastest(), *self.cheapest(), *self.limits()]
+        return [*self.cheapest(), *self.deadline()]
+
+    def summary(self, opening: str) -> list[str]:
+        """The paragraphs of a report. `opening` says what was compared."""
+        if self.ranking.is_race:
+            paragraphs = [
+                [opening, "All do the same computation, so time and money decide."],
+                [*self.deadline(), self.fastest(), *self.cheapest()],
+                list(self.limits()),
+            ]
+        else:
+            paragraphs = [[opening, GOODPUT, self.best()], self.findings()]
+        return [" ".join(sentences) for sentences in paragraphs if sentences]
+
+    def _named(self, winner: Winner) -> str:
+        name = self.names[winner.place]
+        return f"{name}, tied with {plural(len(winner.tied), 'other')}" if winner.tied else name
+
+    def cards(self) -> Iterator[Card]:
+        """Each winner's figure, with its name under it."""
+        ranking = self.ranking
+        if self.schedule.deadline_s is not None:
+            yield self._deadline_card()
+        if ranking.fastest:
+            finish = dates.when(self.schedule, self._finish_s(ranking.fastest.place))
+            yield Card("Earliest finish", finish, self._named(ranking.fastest))
+        if not ranking.is_race:
+            goodput = self.designs[ranking.best.place].simulated.goodput
+            yield Card("Best goodput", percent(goodput, 1), self._named(ranking.best))
+        if cheapest := ranking.cheapest:
+            design, note = self.designs[cheapest.place], self._named(cheapest)
+            if ranking.is_race:
+                yield Card("Lowest cost", _total_cost(design), note)
+            else:
+                yield Card("Cheapest useful GPU-hour", _unit_cost(design), note)
+        if not ranking.is_race and len(self.designs) > 1:
+            goodputs = [design.simulated.goodput for design in self.designs]
+            worst = goodputs.index(min(goodputs))
+            yield Card("Lowest goodput", percent(goodputs[worst], 1), self.names[worst])
+
+    def _deadline_card(self) -> Card:
+        on_time = self.ranking.on_time
+        note = f"{dates.when(self.schedule, self.schedule.deadline_s)}, in 9 runs of 10"
+        if not self.ranking.is_race:
+            return Card("Meet the deadline", f"{len(on_time):,} of {len(self.designs):,}", note)
+        gpus = f"{self.designs[on_time[0]].gpus:,}" if on_time else "None of these"
+        return Card("GPUs for the deadline", gpus, note)
+
+    def size_chart(self) -> Iterator[Chart]:
+        """The fastest design at each of its sizes, if it has several."""
+        advice, fastest = self.ranking.sizes, self.ranking.fastest
+        if not advice or not fastest:
+            return
+        on_time = {
+            (self.designs[place].gpus, self._finish_s(place)) for place in self.ranking.on_time
+        }
+        meeting = (size for size in advice.sizes if (size.gpus, size.finish_s) in on_time)
+        advice = replace(advice, for_deadline=next(meeting, None))
+        yield from sizes.chart(advice, self.schedule, self.designs[fastest.place].currency)
+
+    def stressed(self) -> set[int]:
+        """The places of the designs that the sentences name as winners."""
+        ranking = self.ranking
+        winners = (ranking.fastest if ranking.is_race else ranking.best, ranking.cheapest)
+        return {winner.place for winner in winners if winner} | set(ranking.on_time[:1])
+
+    def time_and_money(self) -> Columns:
+        """The columns of the finish and of the cost, where any design has them."""
+        columns: Columns = {}
+        finishes = [design.simulated.finish_s for design in self.designs]
+        if any(finishes):
+            for head, figure in (("Finish", "mean"), (NINE_IN_TEN, "p90")):
+                columns[head] = [
+                    dates.when(self.schedule, getattr(finish, figure)) if finish else ABSENT
+                    for finish in finishes
+                ]
+        if self.schedule.deadline_s is not None:
+            columns["Runs\non time"] = [percent(each.deadline_chance, 1) for each in self.designs]
+        if self.ranking.currencies:
+            columns["Cost"] = list(map(_total_cost, self.designs))
+            columns[UNIT_COST] = list(map(_unit_cost, self.designs))
+        return columns

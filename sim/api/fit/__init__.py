@@ -1,0 +1,1 @@
+"""`fit`: what is my fleet's failure rate?"""

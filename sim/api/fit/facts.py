@@ -1,0 +1,48 @@
+"""What `fit` finds."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from sim.base.internal import INTERNAL
+from sim.fleet.estimates import AtSize, Floats, Interval, Parameter, Rate, Survival
+from sim.fleet.jobs.stops import Stops
+from sim.fleet.observations import SizeClass
+from sim.fleet.steadiness import Steadiness
+from sim.fleet.traces.outages import TraceFacts
+
+
+@dataclass(frozen=True, repr=False)
+class FitFacts:
+    """A fleet's failure rate, with checks of the model's assumptions.
+
+    Intervals are at 95%. A figure that the data cannot tell is None.
+    """
+
+    kind: Literal["jobs", "trace"]
+    files: dict[str, str]  # the format of each
+    rows_used: int
+    rows_left_out: dict[str, int]  # by reason
+    failures: int
+    gpu_time_s: float
+    gpu_mtbf_s: float | None
+    gpu_mtbf_interval_s: Interval
+    gpus_per_node: int
+    gpus_per_node_assumed: bool
+    failures_per_1000_node_days: float
+    job_mtbf: list[AtSize]
+    by_states: dict[str, Rate]  # the first is the one in use
+    merged_failures: int  # jobs that shared another's failure
+    weibull_shape: float | None
+    weibull_shape_interval: tuple[float, float] | None
+    size_exponent: Parameter | None
+    by_size: list[SizeClass]
+    steadiness: Steadiness | None
+    scheduler: Stops | None  # None if no time limit or preemption ended a job
+    trace: TraceFacts | None
+    warnings: list[str]
+    gpus: int = field(metadata=INTERNAL)  # of the largest job, or of the fleet
+    rate: Rate = field(metadata=INTERNAL, repr=False)
+    survival: Survival | None = field(metadata=INTERNAL, repr=False, compare=False)
+    repairs_s: Floats | None = field(metadata=INTERNAL, repr=False, compare=False)
+    paths: tuple[Path, ...] = field(default=(), metadata=INTERNAL, compare=False)  # absolute

@@ -1,0 +1,1 @@
+"""`measure`: what goodput did my run really get?"""

@@ -1,0 +1,54 @@
+"""The chart of a measured run."""
+
+from __future__ import annotations
+
+from itertools import pairwise
+from typing import TYPE_CHECKING
+
+from sim.api.measure.facts import MeasureFacts
+from sim.report.charts import style
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_FAULT = ("Fault", "X", style.RED)
+_PLANNED = ("Planned stop", "o", style.BLUE)
+_STOPS = {
+    "fault": _FAULT,
+    "unknown": ("Unexplained stop", "X", style.ORANGE),
+    "time_limit": _PLANNED,
+    "preemption": _PLANNED,
+    "cancelled": _PLANNED,
+    "clean_exit": _PLANNED,
+}
+MANY_ATTEMPTS = 40  # from which the markers are small
+
+
+def progress(figure: Figure, result: MeasureFacts) -> None:
+    """Steps against time: a line for each attempt, and a marker for how it ended."""
+    unit, unit_s = style.time_unit(result.wall_s or 0)
+    lines = [[(time_s / unit_s, step) for time_s, step in line] for line in result.progress]
+    axes = figure.subplots()
+    for place, line in enumerate(lines):
+        label = None if place else "Training"
+        axes.plot(*zip(*line, strict=True), color=style.GREEN, label=label)
+    for place, (earlier, later) in enumerate(pairwise(lines)):
+        label = None if place else "Down, and back to a checkpoint"
+        gap = zip(earlier[-1], later[0], strict=True)
+        axes.plot(*gap, ":", color=style.GREY, linewidth=1.2, label=label)
+
+    trained = [attempt for attempt in result.attempts if attempt.last_step is not None]
+    stops = [_STOPS.get(attempt.ended_by) for attempt in trained]
+    size = 45 if len(lines) < MANY_ATTEMPTS else 12
+    for label, marker, colour in filter(None, dict.fromkeys(stops)):
+        ends = [
+            line[-1] for line, stop in zip(lines, stops, strict=True) if stop and stop[0] == label
+        ]
+        times, steps = zip(*ends, strict=True)
+        axes.scatter(times, steps, size, colour, marker=marker, label=label, zorder=3)
+
+    style.count_axis(axes.xaxis, f"{unit.capitalize()} since the first step began")
+    axes.locator_params(axis="y", integer=True, steps=[1, 2, 5, 10])
+    style.count_axis(axes.yaxis, "Step")
+    axes.set_title("Steps against time")
+    style.legend_below(figure, 5)

@@ -1,0 +1,260 @@
+"""What goodput did my run really get, and what are its stall and its restart cost?"""
+
+import os
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict
+from itertools import pairwise
+from pathlib import Path
+from statistics import median
+
+import numpy as np
+
+from sim.api.measure import self_check
+from sim.api.measure import settings as measured_settings
+from sim.api.measure.facts import Attempt, MeasureFacts, Observed, Pauses
+from sim.api.measure.page import page
+from sim.base.arguments import names_arguments
+from sim.base.errors import read
+from sim.base.files import path_of
+from sim.base.units import parse_count, show_duration
+from sim.logs.formats import files, frameworks
+from sim.logs.rebuild import downtime
+from sim.logs.rebuild.analysis import Analysis, analyse
+from sim.logs.rebuild.attempts import Rebuilt
+from sim.logs.rebuild.downtime import of_sort
+from sim.montecarlo.runner import Progress
+from sim.report.formatting import percent, plural
+from sim.report.frames import Columns, by_column
+from sim.report.page import Page
+from sim.report.result import Result
+from sim.scenario.loading.load import load
+from sim.scenario.schema.values import within
+
+PathLike = str | os.PathLike[str]
+MOST_POINTS = 2000  # of the chart of steps against time
+
+
+class MeasureResult(MeasureFacts, Result):
+    """The result of `measure`."""
+
+    @property
+    def inputs(self) -> list[Path]:
+        """The files that it was made from."""
+        return [self.folder / path_of(path) for path in self.paths]
+
+    def page(self) -> Page:
+        """What the command shows."""
+        return page(self)
+
+    def headline(self) -> str:
+        """The answer, in a few words."""
+        goodput = "unknown" if self.goodput is None else percent(self.goodput, 1)
+        return f"{plural(len(self.attempts), 'attempt')}: {goodput} goodput"
+
+    def table(self) -> Columns:
+        """A row for each attempt."""
+        attempts = enumerate(self.attempts, 1)
+        return by_column({"attempt": number, **asdict(each)} for number, each in attempts)
+
+
+def _attempts(run: Analysis) -> Iterator[Attempt]:
+    zero_at = run.attempts[0].start_at
+    for place, each in enumerate(run.attempts):
+        steps = int(each.piece.steps[0]), int(each.piece.steps[-1])
+        start_s = each.start_at - zero_at if run.books else None
+        end_s = each.end_at - zero_at if run.books else None
+        down = run.downtimes[place] if place < len(run.downtimes) else None
+        resumed_from = each.resumed_from if place or each.resumed_is_stated else None
+        down_s = down.seconds if down else None
+        is_outage = bool(down and down.sort == "outage")
+        yield Attempt(*steps, start_s, end_s, each.ended_by, resumed_from, down_s, is_outage)
+        for ending in each.failed_starts:
+            yield Attempt(None, None, None, ending.time - zero_at if run.books else None, "fault")
+
+
+def _progress(attempts: Sequence[Rebuilt]) -> Iterator[list[tuple[float, int]]]:
+    zero_at = attempts[0].start_at
+    every = -(-sum(len(each.piece.steps) for each in attempts) // MOST_POINTS)
+    for each in attempts:
+        times_s = (each.piece.times[::every] - zero_at).tolist()
+        stamps = zip(times_s, each.piece.steps[::every].tolist(), strict=True)
+        first = each.start_at - zero_at, max(each.resumed_from, 0)
+        yield [first, *stamps, (each.end_at - zero_at, each.last_step)]
+
+
+def _observed(values: Sequence[float], count: int | None = None) -> Observed:
+    if not len(values):
+        return Observed(count or 0)
+    p10, p90 = np.quantile(values, [0.1, 0.9]).tolist()
+    return Observed(count or len(values), p10, p90)
+
+
+def _observations(run: Analysis, restarts_s: list[float], limits: int) -> dict[str, Observed]:
+    steps = _observed(run.printed_s)
+    if run.books:
+        steps = _observed(run.books.pace.local_s.tolist(), run.books.pace.count)
+    return {
+        "step_time_s": steps,
+        "interval_steps": Observed(run.interval[1] if run.interval else 0),
+        "stall_s": _observed(run.stalls_s),
+        "persist_s": _observed(run.writes_s),
+        "restart_s": _observed(restarts_s),
+        "load_s": _observed(run.loads_s),
+        "time_limit_s": Observed(limits),
+    }
+
+
+def _pauses(run: Analysis) -> Pauses | None:
+    if not run.books:
+        return None
+    lengths_s = run.books.pauses_s.tolist()
+    if not lengths_s:
+        return Pauses(0, None, None, None)
+    every_s = measured_settings.exposure(run)[1] / len(lengths_s)
+    return Pauses(len(lengths_s), every_s, median(lengths_s), max(lengths_s))
+
+
+def _unknown(run: Analysis, restarts_s: list[float]) -> Iterator[tuple[str, str]]:
+    switches = frameworks.switches(run.streams[0].framework)
+    if not run.has_clock:
+        yield "goodput", f"The steps have no time of day, so no downtime shows. {switches.clock}"
+    elif not run.books:
+        yield "goodput", "No attempt logged two steps. Give a longer log."
+    if not run.step_s:
+        yield "step_time_s", f"No step has a time or a length. {switches.clock}"
+    if not run.interval:
+        yield "interval_steps", f"No attempt shows two saves. {switches.saves}"
+    if not run.stalls_s:
+        yield "stall_s", f"No save shows how long training stopped. {switches.saves}"
+    if not run.writes_s:
+        yield "persist_s", f"No line says when a background write landed. {switches.writes}"
+    if not restarts_s:
+        yield "restart_s", "No restart is timed. Give the logs of all the run's attempts."
+    went_on = any(attempt.ended_by == "clean_exit" for attempt in run.attempts[:-1])
+    if run.books and went_on and not downtime.time_limit_s(run.attempts):
+        yield (
+            "time_limit_s",
+            "The job exited cleanly and went on later, but not regularly enough to show one. "
+            "If it has a limit, give Slurm's output too, or set scheduler.time_limit.",
+        )
+    if len(run.attempts) > self_check.MOST_ATTEMPTS:
+        yield (
+            "self_check",
+            f"It replays at most {self_check.MOST_ATTEMPTS:,} attempts, and this run has "
+            f"{len(run.attempts):,}. Measure the logs of a part of the run.",
+        )
+
+
+def _warnings(run: Analysis, gpus: int | None) -> Iterator[str]:
+    yield from run.warnings
+    outages_s = of_sort(run.downtimes, "outage")
+    if outages_s:
+        yield (
+            f"{len(outages_s):,} of the downtimes, {show_duration(sum(outages_s))} in all, are "
+            "outages or restarts by hand. They count in the goodput, and not in the restart cost."
+        )
+    unexplained = sum(attempt.ended_by == "unknown" for attempt in run.attempts)
+    if unexplained:
+        yield (
+            f"nothing says why {unexplained:,} of the attempts ended, so each counts as a fault. "
+            "If some were planned, give Slurm's and the launcher's output too."
+        )
+    for earlier, later in pairwise(run.attempts):
+        last_logged = int(earlier.piece.steps[-1])
+        if later.resumed_from > last_logged + 2 * run.stride:
+            yield (
+                f"steps {last_logged + 1:,} to {later.resumed_from:,} are in no log, and are taken "
+                "as done at the usual pace. If a log is missing, give it too."
+            )
+            break
+    if run.books and run.books.saves_are_inferred:
+        yield (
+            "no line tells of a save, so the interval and the stall are inferred from regular "
+            "pauses at the steps that restarts went back to."
+        )
+    if run.books and run.stalls_s and not run.booked_stalls_s:
+        yield (
+            "the only timed saves come before the first step or after the last. They give the "
+            "stall, and are not in the goodput."
+        )
+    if gpus and (why := measured_settings.why_no_rate(run)):
+        yield f"{why}, so the scenario takes a preset. Measure your fleet with fit."
+
+
+def _median(values: Sequence[float]) -> float | None:
+    return median(values) if values else None
+
+
+def summarise(run: Analysis, gpus: int | None, found: files.Found) -> MeasureResult:
+    """The result for a `run` that was rebuilt from the files `found`."""
+    wall_s = shares = limit = None
+    if run.books:
+        wall_s = sum(run.books.seconds.values())
+        shares = {part: part_s / wall_s for part, part_s in run.books.seconds.items()}
+        limit = downtime.time_limit_s(run.attempts)
+    restarts_s = of_sort(run.downtimes, "crash", "hang", "planned")
+    settings = measured_settings.suggest(run, gpus) if gpus else []
+    scenario = load({}, {each.key: each.value for each in settings}) if settings else None
+    planned = [each.ended_by for each in run.attempts if not each.is_fault]
+    return MeasureResult(
+        files={stream.source: stream.framework for stream in run.streams},
+        attempts=list(_attempts(run)),
+        wall_s=wall_s,
+        goodput=shares["useful"] if shares else None,
+        shares=shares,
+        redone_steps=run.redone_steps,
+        log_every_steps=run.stride,
+        step_time_s=run.step_s,
+        interval_steps=run.interval[0] if run.interval else None,
+        stall_s=_median(run.stalls_s),
+        persist_s=_median(run.writes_s),
+        restart_s=_median(restarts_s),
+        load_s=_median(run.loads_s),
+        time_limit_s=limit[0] if limit else None,
+        pauses=_pauses(run),
+        observations=_observations(run, restarts_s, limit[1] if limit else 0),
+        unknown=dict(_unknown(run, restarts_s)),
+        faults=measured_settings.exposure(run)[0],
+        planned_stops=dict(Counter(ended_by for ended_by in planned if ended_by != "end_of_log")),
+        self_check=self_check.replay(run),
+        runs=len(run.runs),
+        run=run.chosen + 1,
+        scenario=scenario,
+        warnings=[*found.warnings, *_warnings(run, gpus)],
+        settings=settings,
+        paths=found.paths,
+        progress=list(_progress(run.attempts)) if run.books else [],
+    )
+
+
+def _count(value: int | str | None, name: str) -> int | None:
+    return None if value is None else int(read(within(parse_count, 1, 10**9), value, name))
+
+
+@names_arguments
+def measure(
+    logs: PathLike | Iterable[PathLike],
+    *,
+    gpus: int | str | None = None,
+    pattern: str | None = None,
+    run: int | str | None = None,
+    progress: Progress | None = None,
+) -> MeasureResult:
+    """Rebuild the ledger of a training run from its own logs.
+
+    Args:
+        logs: Files or folders: text logs, gzipped or not, TensorBoard's event files, a CSV with a
+            time and a step, or ml-goodput-measurement's events. "-" is standard input.
+        gpus: The job's size. With it, `result.scenario` is one that `run` and `plan` take.
+        pattern: A regular expression for the lines of steps, with the groups `step` and `time`.
+        run: Which to measure where the logs hold several, counting from 1. Default: the longest.
+        progress: As in `run`.
+
+    Raises:
+        InputError: An argument is bad, or a file cannot be read, or no file has a step.
+    """
+    size, wanted = _count(gpus, "--gpus"), _count(run, "--run")
+    paths = [logs] if isinstance(logs, str | os.PathLike) else list(logs)
+    found = files.read(paths, pattern, progress)
+    return summarise(analyse(found.streams, wanted, found.name), size, found)

@@ -1,0 +1,1 @@
+"""`plan`: what should I set and fix, and when will it finish?"""

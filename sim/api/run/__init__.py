@@ -1,0 +1,1 @@
+"""`run`: what goodput will I get, and do Young and Daly hold here?"""

@@ -1,0 +1,136 @@
+"""What the report of `run` has beyond the terminal's page: charts and data files."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+
+from sim.api.run import charts, perfetto
+from sim.api.run.detail import RunDetail
+from sim.api.run.facts import RunFacts
+from sim.montecarlo.breakdown import ClassLoss
+from sim.report.blocks import operation
+from sim.report.blocks.common import class_table
+from sim.report.charts import goodput, style
+from sim.report.formatting import CORE_PARTS, OPERATION_PARTS, csv_lines, short
+from sim.report.page import CHART_WIDTH, Block, Chart, Heading
+
+CLASSES_ON_SCREEN = 5
+_CLASSES_IN_CHART = 25
+_CLASSES_IN_TABLE = 50
+_OPERATION_COUNTS = ("stops", "saved_stops", "checkpoints_needed")
+
+
+def blocks(result: RunFacts, detail: RunDetail, with_files: bool) -> Iterator[Block]:
+    """The charts that apply to this scenario, under their headings."""
+    yield from _losses(result)
+    yield from _nodes(result, detail)
+    yield from _other_settings(result, detail)
+    yield from _single_runs(result, detail, with_files)
+
+
+def _losses(result: RunFacts) -> Iterator[Block]:
+    caption = "What each kind of loss takes from the job."
+    draw = partial(goodput.where_time_goes, shares=result.simulated.shares)
+    yield Chart("time", caption, draw, (CHART_WIDTH, 3))
+
+    classes = result.simulated.classes
+    if len(classes) > 1:
+        yield Heading("Which faults cost most")
+        yield _class_chart(classes[:_CLASSES_IN_CHART], operation.can_slow(result.scenario))
+    if len(classes) > CLASSES_ON_SCREEN:
+        yield class_table(classes, _CLASSES_IN_TABLE)
+
+
+def _class_chart(losses: Sequence[ClassLoss], can_slow: bool) -> Chart:
+    caption = (
+        "The interruptions that each class opened. Relapses and false alarms are counted apart."
+    )
+    if can_slow:
+        caption += " So is slowdown."
+    shares = [(short(loss.name), loss.share) for loss in losses]
+    draw = partial(goodput.share_bars, title="Loss by class", shares=shares, colours=[style.BLUE])
+    return Chart("classes", caption, draw, (CHART_WIDTH, 1.4 + 0.25 * len(losses)))
+
+
+def _nodes(result: RunFacts, detail: RunDetail) -> Iterator[Block]:
+    if detail.pool:
+        yield Heading("Spares")
+        caption = "The job waits when it drains a node and the pool is empty."
+        if result.scenario.recovery.drop_replica:
+            caption = "The job never waits: with the pool empty, it goes on with fewer replicas."
+        spares = result.scenario.cluster.spare_nodes or 0
+        draw = partial(charts.spare_pool, pool=detail.pool, spares=spares)
+        yield Chart("spares", caption, draw, (CHART_WIDTH, 3.6))
+    if detail.in_repair:
+        yield Heading("What real bursts change")
+        caption = (
+            "Both have the same rate and the same repair times. A pool has to cover the peaks."
+        )
+        draw = partial(charts.in_repair, sides=detail.in_repair)
+        yield Chart("bursts", caption, draw, (CHART_WIDTH, 3.6))
+
+
+def _other_settings(result: RunFacts, detail: RunDetail) -> Iterator[Block]:
+    yield Heading("At other intervals and sizes" if detail.sizes else "How often to checkpoint")
+    caption = (
+        "Short intervals lose time to stalls, and long ones to lost work. "
+        "The dots have fewer runs each."
+    )
+    if detail.intervals.jagged:
+        caption += " Between them the time limit makes a sawtooth, which plan draws."
+    draw = partial(goodput.against_interval, curves=detail.intervals)
+    yield Chart("interval", caption, draw, (CHART_WIDTH, 4.2))
+
+    if detail.sizes:
+        caption = "The per-GPU failure rate and every other time stay as they are."
+        gpus = result.scenario.cluster.gpus
+        draw = partial(
+            goodput.against_size, curves=detail.sizes, gpus=gpus, interval_s=result.interval_s
+        )
+        yield Chart("scaling", caption, draw)
+
+
+def _single_runs(result: RunFacts, detail: RunDetail, with_files: bool) -> Iterator[Block]:
+
+    yield Heading("What one run may bring")
+    caption = "A real job is one run, which may fall anywhere in this spread."
+    yield Chart("spread", caption, partial(charts.over_runs, result=result), (CHART_WIDTH, 3.4))
+
+    lanes = partial(charts.in_lanes, timeline=detail.timeline)
+    if detail.allocations_s:
+        caption = "The start of the first run. A stop is the end of an allocation."
+        draw = partial(lanes, title="One run, over its first stops", window_s=detail.allocations_s)
+        yield Chart("allocations", caption, draw)
+
+    caption = "Part of the first run."
+    if with_files:
+        caption += " timeline.json holds its first days, for Perfetto."
+    if operation.can_slow(result.scenario):
+        caption += " A slow stretch is drawn as its work at full speed, and then its slowdown."
+    draw = partial(lanes, title="One run, close up", window_s=detail.close_up_s)
+    yield Chart("timeline", caption, draw)
+
+
+def files(result: RunFacts, detail: RunDetail) -> dict[str, str | Iterable[str]]:
+    """The data files that go beside the report, by name."""
+    return {
+        "runs.csv": _runs_csv(result),
+        "timeline.json": perfetto.trace_json(detail.timeline, result.scenario.name),
+    }
+
+
+def _runs_csv(result: RunFacts) -> Iterator[str]:
+    runs = result.runs
+    times = ["wall", *CORE_PARTS]
+    counts = ["faults", "interruptions"]
+    if result.scenario.job.work:
+        counts.append("finished")
+
+    columns: dict[str, Iterable[float]] = {
+        "run": range(result.simulated.runs),
+        "goodput": map(float, runs.goodputs()),
+    }
+    columns |= {f"{name}_s": map(float, runs[name]) for name in times}
+    columns |= {name: map(int, runs[name]) for name in counts}
+    columns |= {f"{name}_s": map(float, runs[name]) for name in OPERATION_PARTS}
+    columns |= {name: map(int, runs[name]) for name in _OPERATION_COUNTS}
+    return csv_lines(list(columns), zip(*columns.values(), strict=True))

@@ -1,0 +1,238 @@
+"""The page of `run`."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from sim.api.run import evidence
+from sim.api.run import summary as run_summary
+from sim.api.run.facts import RunFacts
+from sim.base.units import show_duration
+from sim.montecarlo.statistics import Simulated, Spread
+from sim.report.blocks import assumptions, derived, operation
+from sim.report.blocks.common import class_table, spread_text
+from sim.report.formatting import (
+    LOSSES,
+    PARTS,
+    RESTART_STEPS,
+    amount,
+    money,
+    percent,
+    plural,
+    points,
+)
+from sim.report.page import Beside, Block, Detail, Heading, Page, Table, Text
+
+_BRIDGE_STEPS = {
+    "higher_order": "Daly's higher order",
+    "faults_that_join": "Faults that overlap detection",
+    "background_write": "The background write",
+    "misattribution": "Misattribution",
+    "false_alarms": "False alarms",
+    "scheduler": "Preemptions and the queue",
+}
+_LEAST_SHOWN = 5e-5  # a smaller change of goodput would show as 0.00 points
+
+
+def page(result: RunFacts, with_files: bool = True) -> Page:
+    """The goodput and where the rest went, with charts and data files if the result has detail."""
+    scenario = result.scenario
+    goodput = percent(result.simulated.goodput, 1)
+    title = f"{scenario.name}: {goodput} goodput on {plural(scenario.cluster.gpus, 'GPU')}"
+
+    blocks: list[Block] = [Detail([Heading("The goodput, by formula and by simulation")])]
+    if scenario.description:
+        blocks.append(Detail([Text(scenario.description, "note")]))
+    blocks.append(_what_was_run(result))
+    blocks += derived.blocks(scenario)
+    blocks += answers(result)
+    blocks += operation.beyond_the_formulas(scenario)
+    blocks += _bridge(result)
+    blocks.append(Detail([Heading("Where the time goes")]))
+    blocks += _ledger(result)
+    blocks += _recovery(result)
+    blocks += _bursts(result)
+    files = {}
+    if result.detail:
+        charts = evidence.blocks(result, result.detail, with_files)
+        blocks.append(Detail([*charts, *assumptions.blocks(scenario)]))
+        files = evidence.files(result, result.detail) if with_files else {}
+    summary = list(run_summary.paragraphs(result))
+    return Page(title, blocks, result.warnings, files, summary, list(run_summary.cards(result)))
+
+
+def _what_was_run(result: RunFacts) -> Text:
+    length = show_duration(result.job.length_s)
+    if result.scenario.job.work:
+        length += " of work"
+    return Text(
+        f"{plural(result.simulated.runs, 'run')} of {length}. "
+        f"Job MTBF {show_duration(result.job_mtbf_s)}. Interval {_intervals(result)}."
+    )
+
+
+def _intervals(result: RunFacts) -> str:
+    """The storage interval and the rule that chose it, and then the one in memory."""
+    text = show_duration(result.interval_s)
+    rule = result.scenario.checkpoint.interval
+    if rule == "optimal" and result.job.no_exact:
+        text += " (optimal, by search)"
+    elif isinstance(rule, str):
+        text += f" ({rule})"
+    if result.job.memory_interval_s:
+        text += f", in memory {show_duration(result.job.memory_interval_s)}"
+    return text
+
+
+def answers(result: RunFacts) -> list[Block]:
+    """The goodput by Young, Daly, the exact solution and the simulation, and the verdict."""
+    analytic = result.analytic
+    gaps = {name: f"{points(gap)} points" for name, gap in result.gaps.items()}
+    formulas = {"young": analytic.young, "daly": analytic.daly, "exact": analytic.exact}
+    rows = []
+    for name, answer in formulas.items():
+        if answer:
+            best = show_duration(answer.best_interval_s)
+            rows.append([name.capitalize(), percent(answer.goodput), gaps.get(name, ""), best])
+
+    simulated = result.simulated
+    rows.append(["Simulated", percent(simulated.goodput), gaps.get("simulated", ""), ""])
+    gap = "Difference from exact" if analytic.exact else "Difference from simulated"
+    table = Table(["", "Goodput", gap, "Best interval"], rows, strong=[len(rows) - 1])
+    return [table, *_ranges(simulated), _verdict(result)]
+
+
+def _ranges(simulated: Simulated) -> Iterator[Text]:
+    """What a single run may get, and how well the mean of them all is known."""
+    sentences = []
+    if simulated.run_range:
+        sentences.append(f"9 runs in 10: {run_summary.between(simulated.run_range)}.")
+    if simulated.ci95:
+        sentences.append(f"95% interval of the mean: {run_summary.between(simulated.ci95, 2)}.")
+    if sentences:
+        yield Text(" ".join(sentences))
+
+
+def _verdict(result: RunFacts) -> Text:
+    if not result.analytic.exact:
+        reason = result.analytic.no_exact_reason
+        return Text(f"No verdict: the exact solution does not cover {reason}.")
+    if result.tolerance is None:
+        return Text("No verdict: one run has no standard error.")
+    apart = 100 * abs(result.gaps["simulated"])
+    allowed = 100 * result.tolerance
+    verdict = (
+        f"Verdict: the simulation {result.verdict} with exact "
+        f"({apart:.2f} points apart, {allowed:.2f} allowed)."
+    )
+    return Text(verdict, "good" if result.verdict == "agrees" else "bad")
+
+
+def _bridge(result: RunFacts) -> Iterator[Block]:
+    """The steps from Young's goodput to the exact one."""
+    steps = [step for step in result.bridge or [] if abs(step.change) >= _LEAST_SHOWN]
+    if not result.bridge or not steps:
+        return
+    rows = [["Young", "", percent(result.analytic.young.goodput)]]
+    for step in steps:
+        rows.append([_BRIDGE_STEPS[step.id], points(step.change), percent(step.goodput)])
+    rows.append(["Exact", "", percent(result.bridge[-1].goodput)])
+    yield Table(["Why they differ", "Points", "Goodput"], rows, strong=[0, len(rows) - 1])
+
+    if _errors_cancel(result.bridge_up, result.bridge_down):
+        errors = f"{points(result.bridge_up)} and {points(result.bridge_down)} points"
+        yield Text(f"Young is close only because its errors cancel: {errors}.")
+
+
+def _errors_cancel(up: float, down: float) -> bool:
+    """Whether both are worth a mention, and their sum is less than either and than a point."""
+    smaller = min(up, -down)
+    return smaller > 0.001 and abs(up + down) < min(smaller, 0.01)
+
+
+def _ledger(result: RunFacts) -> Iterator[Block]:
+    simulated = result.simulated
+    yield Beside([_shares(simulated), *_loss_per_fault(simulated)])
+    yield from operation.beyond_the_loss([result.scenario])
+    yield from operation.stops(result.scenario, simulated)
+    yield from operation.corruptions(simulated)
+    if simulated.unfinished:
+        runs = plural(simulated.runs, "run")
+        yield Text(f"Unfinished: {simulated.unfinished:,} of {runs} gave up.", "bad")
+    if simulated.finish_s and simulated.finish_s.p50:
+        yield Text(f"Time to finish: {spread_text(simulated.finish_s, show_duration)}.")
+    if result.cost and result.cost.p50:
+        yield Text(f"Cost: {_cost(result.cost, result.scenario.cluster.currency)}.")
+
+
+def _cost(cost: Spread, currency: str | None) -> str:
+    in_money = partial(money, currency=currency)
+    if in_money(cost.mean) == in_money(cost.p99) == in_money(cost.p50):
+        return in_money(cost.mean)
+    return spread_text(cost, in_money)
+
+
+def _shares(simulated: Simulated) -> Table:
+    rows = [
+        [PARTS[part], percent(share)]
+        for part, share in simulated.shares.items()
+        if share or part == "useful"
+    ]
+    return Table(["Where the time went", "Share"], rows, strong=[0])
+
+
+def _loss_per_fault(simulated: Simulated) -> Iterator[Table]:
+    if not simulated.total_loss_per_fault_s:
+        return
+    losses_s = simulated.loss_per_fault_s
+    rows = [[LOSSES[name], show_duration(loss_s)] for name, loss_s in losses_s.items() if loss_s]
+    total = f"Total ({amount(simulated.faults)} faults a run)"
+    rows.append([total, show_duration(simulated.total_loss_per_fault_s)])
+    yield Table(["Loss per fault", "Time"], rows, strong=[len(rows) - 1])
+
+
+def _recovery(result: RunFacts) -> Iterator[Block]:
+    """Only for the features that the scenario uses, so that a simple one's page stays short."""
+    simulated = result.simulated
+    if len(simulated.classes) > 1:
+        yield class_table(simulated.classes, evidence.CLASSES_ON_SCREEN)
+    if len(simulated.rungs) > 1 and any(rung.tried for rung in simulated.rungs.values()):
+        yield Beside([table for table in (_rungs(simulated), _restores(simulated)) if table.rows])
+    if simulated.pool:
+        spares = plural(result.scenario.cluster.spare_nodes or 0, "spare")
+        drained = amount(simulated.pool.drained)
+        ran_out = percent(simulated.pool.chance_of_running_out, 1)
+        outcome = "went on short of nodes" if result.scenario.recovery.drop_replica else "ran out"
+        yield Text(f"{spares}: {drained} nodes drained a run; {ran_out} of runs {outcome}.")
+
+
+def _rungs(simulated: Simulated) -> Table:
+    rows = [
+        [RESTART_STEPS[name], amount(rung.tried), amount(rung.failed)]
+        for name, rung in simulated.rungs.items()
+        if rung.tried
+    ]
+    return Table(["Recoveries, a run", "Tried", "Failed"], rows)
+
+
+def _restores(simulated: Simulated) -> Table:
+    rows = [[f"From {tier}", amount(count)] for tier, count in simulated.restores.items() if count]
+    return Table(["Restores, a run", ""], rows)
+
+
+def _bursts(result: RunFacts) -> Iterator[Block]:
+    """A replayed trace beside exponential faults at the same rate."""
+    bursts = result.bursts
+    if not bursts:
+        return
+    sides = [bursts.replay, bursts.exponential]
+    rows = [
+        ["Goodput", *(percent(side.goodput) for side in sides)],
+        ["Interruptions a run", *(amount(side.interruptions) for side in sides)],
+    ]
+    if result.simulated.pool:
+        rows.append(["Waiting for nodes", *(percent(side.waiting) for side in sides)])
+    if bursts.replay.spares_needed is not None:
+        needed = [amount(side.spares_needed or 0) for side in sides]
+        rows.append(["Spares needed never to wait", *needed])
+    replay = "Scaled replay" if bursts.scaled else "Replay"
+    yield Table(["At the same rate", replay, "Exponential"], rows)

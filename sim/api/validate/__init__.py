@@ -1,0 +1,1 @@
+"""`validate`: can I trust this program?"""

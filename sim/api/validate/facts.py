@@ -1,0 +1,58 @@
+"""What `validate` finds."""
+
+from dataclasses import dataclass, field
+
+from sim.base.internal import INTERNAL, brief_repr
+from sim.theory.answers import Analytic
+
+FAMILIES = {
+    "textbook": ("16k_blocking", {}),
+    "every core rule": ("16k_async", {"detection.false_alarm_every": "1d"}),
+}
+
+
+@dataclass(frozen=True)
+class Check:
+    """One figure, held against what it should be."""
+
+    name: str
+    expected: float
+    got: float
+    passed: bool
+    tolerance: float
+    published: str | None = None
+    source: str | None = None
+
+
+@dataclass(frozen=True)
+class Cell:
+    """One job of the grid."""
+
+    family: str
+    gpus: int
+    stall_s: float
+    interval_s: float
+    analytic: Analytic
+    check: Check
+
+    __repr__ = brief_repr
+
+    @property
+    def gaps(self) -> dict[str, float]:
+        """The simulated goodput, Young's and Daly's, each minus the exact one."""
+        exact = self.check.expected
+        return {
+            "simulated": self.check.got - exact,
+            "young": self.analytic.young.goodput - exact,
+            "daly": self.analytic.daly.goodput - exact,
+        }
+
+
+@dataclass(frozen=True, repr=False)
+class Checks:
+    """Every check, and the grid that most of them come from."""
+
+    passed: bool
+    checks: list[Check]
+    grid: list[Cell]
+    closed_forms: list[Check] = field(metadata=INTERNAL, repr=False)  # they are in `checks` too

@@ -1,0 +1,1 @@
+"""What every part needs: errors, messages, units, files and the ledger's parts."""

@@ -1,0 +1,138 @@
+"""Users' files in and our files out: bounded reads, and writes that are whole or absent."""
+
+import math
+import os
+import shutil
+import signal
+import tempfile
+import threading
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
+import charset_normalizer
+
+from sim.base.errors import InputError
+
+Content = str | bytes | Iterable[str]
+BYTE_ORDER_MARK = "\ufeff"
+# PowerShell writes UTF-16, and Excel Windows-1252. Latin-1 fits any bytes, so one always matches.
+NARROW_ENCODINGS = ["utf_8", "cp1252", "latin_1"]
+ENCODINGS = [*NARROW_ENCODINGS, "utf_16", "utf_16_le", "utf_16_be", "utf_32"]
+OPENING = 64  # characters
+
+
+def encoding_of(data: bytes) -> str:
+    """The likeliest of the `ENCODINGS` that can decode all of `data`.
+
+    They are ranked on the opening alone, a header or a comment, as the figures and names further
+    on can look like noise in the right encoding. Valid UTF-8 wins whatever its rank: an export
+    with a delimiter like ☃ ranks higher as Windows-1252. Wider encodings give any digit or space a
+    NUL, so text with none is not in one, though a short line can pass for Chinese in UTF-16.
+    """
+    matches = charset_normalizer.from_bytes(
+        data,
+        cp_isolation=ENCODINGS if b"\0" in data else NARROW_ENCODINGS,
+        threshold=math.inf,
+        steps=1,
+        chunk_size=OPENING,
+        preemptive_behaviour=False,
+    )
+    ranked = [match.encoding for match in matches]
+    if "utf_8" in ranked and b"\0" not in data[:OPENING]:  # UTF-16 can pass for UTF-8 with NULs
+        return "utf_8"
+    return ranked[0]
+
+
+def read_text(path: Path, limit_mb: int) -> str:
+    """The text of a small file. Raises InputError if it is unreadable or over `limit_mb`."""
+    limit = limit_mb * 10**6
+    try:
+        with path.open("rb") as file:
+            data = file.read(limit + 1)
+    except OSError as error:
+        raise InputError(f"cannot be read ({error.strerror}). Check the path.", str(path)) from None
+    if len(data) > limit:
+        problem = f"is over {limit_mb} MB, far more than a scenario needs. Check the path."
+        raise InputError(problem, str(path))
+    return data.decode(encoding_of(data), errors="replace").removeprefix(BYTE_ORDER_MARK)
+
+
+@contextmanager
+def uninterrupted() -> Iterator[None]:
+    """Hold Ctrl-C back until the block has ended."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    caught: list[int] = []
+    previous = signal.signal(signal.SIGINT, lambda number, _: caught.append(number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, previous)
+    if caught:
+        raise KeyboardInterrupt
+
+
+def path_of(name: str | os.PathLike[str]) -> Path:
+    """The file behind an input's name, which may be `-`."""
+    return Path("/dev/stdin" if name == "-" else name)
+
+
+def write_files(
+    folder: Path,
+    files: Mapping[str, Content],
+    *,
+    stale: Iterable[str] = (),
+    inputs: Iterable[Path] = (),
+) -> None:
+    """Put `files` in `folder`, all or none, and remove the `stale` ones. Other files stay.
+
+    Raises InputError if the folder cannot be written to, or if one of `inputs` would be lost.
+    """
+    targets = [folder / name for name in files]
+    to_remove = [folder / name for name in stale if name not in files]
+    protected = [path for path in inputs if path.exists()]
+    try:
+        for target in targets + to_remove:
+            _check_replaceable(target, protected)
+        with _staging_folder(folder) as staging:
+            for name, content in files.items():
+                _write(staging / name, content)
+            with uninterrupted():
+                for name in files:
+                    os.replace(staging / name, folder / name)
+                for path in to_remove:
+                    path.unlink(missing_ok=True)
+    except OSError as error:
+        problem = f"cannot be written to ({error.strerror}). Choose another place."
+        raise InputError(problem, str(folder)) from None
+
+
+def _check_replaceable(target: Path, protected: list[Path]) -> None:
+    mend = "Choose another place to write to."
+    if target.is_dir():
+        raise InputError(f"is a folder, where a file must go. {mend}", str(target))
+    if target.exists() and any(target.samefile(path) for path in protected):
+        raise InputError(f"is an input, and would be overwritten. {mend}", str(target))
+
+
+@contextmanager
+def _staging_folder(folder: Path) -> Iterator[Path]:
+    """A temporary folder inside `folder`, so that a move out of it is atomic."""
+    folder.mkdir(parents=True, exist_ok=True)
+    staging = Path(tempfile.mkdtemp(prefix=".writing-", dir=folder))
+    try:
+        yield staging
+    finally:
+        shutil.rmtree(staging, ignore_errors=True)
+
+
+def _write(path: Path, content: Content) -> None:
+    if isinstance(content, bytes):
+        path.write_bytes(content)
+        return
+    if isinstance(content, str):
+        content = [content]
+    with path.open("w", encoding="utf-8", errors="replace", newline="") as file:
+        file.writelines(content)

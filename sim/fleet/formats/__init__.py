@@ -1,0 +1,1 @@
+"""From a fleet's files to job records or a trace of faults."""

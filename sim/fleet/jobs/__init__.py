@@ -1,0 +1,1 @@
+"""What job records say of failures, exposure and the scheduler."""

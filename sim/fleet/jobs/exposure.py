@@ -1,0 +1,145 @@
+"""Failures and exposure from job records, in which each attempt carries its own GPU time."""
+
+from collections import Counter
+
+import numpy as np
+
+from sim.base.errors import InputError
+from sim.fleet import estimates, steadiness
+from sim.fleet.estimates import Flags, Rate
+from sim.fleet.formats.slurm.layout import EXPORT
+from sim.fleet.jobs import outliers, stops
+from sim.fleet.jobs.attempts import Attempts
+from sim.fleet.jobs.records import FAULT_STATES, Log
+from sim.fleet.observations import Observations, SizeClass
+
+
+def observe(log: Log, sources: str) -> Observations:
+    """What the attempts in `log` show. With no GPU time, raises an InputError about `sources`."""
+    attempts = Attempts(log)
+    left_out = log.left_out + attempts.left_out
+    lengths = attempts.gpus * attempts.elapsed_s
+    gpu_time_s = float(lengths.sum())
+    if attempts.without_gpus and not log.has_gpu_entries:
+        raise InputError(
+            "no job has a GPU entry in AllocTRES. If the nodes have GPUs, give --gpus-per-node.",
+            sources,
+        )
+    if not gpu_time_s:
+        raise _no_gpu_time(left_out, sources)
+
+    choices = _choices_of_states(log)
+    failed_by_states = attempts.failures_by_choice(choices)
+    by_states = {
+        name: estimates.exponential(int(failed.sum()), gpu_time_s)
+        for name, failed in failed_by_states.items()
+    }
+    in_use = next(iter(choices))
+    failed = failed_by_states[in_use]
+    steady = _steadiness(attempts, failed)
+    merged = int(attempts.in_states(choices[in_use]).sum() - failed.sum())
+    warnings = [
+        *_warnings(attempts, failed, by_states),
+        *attempts.warnings,
+        *outliers.warnings(attempts, choices[in_use]),
+        *_warnings_of_times(log, steady is not None, merged),
+    ]
+    return Observations(
+        rate=by_states[in_use],
+        used=len(lengths),
+        left_out=left_out,
+        lengths=lengths,
+        failed=failed,
+        steadiness=steady,
+        gpus=int(attempts.gpus.max()),
+        warnings=warnings,
+        by_states=by_states,
+        merged=merged,
+        by_size=_by_size(attempts, failed),
+        size_exponent=estimates.size_exponent(attempts.gpus, attempts.elapsed_s, failed),
+        stops=stops.describe(attempts),
+    )
+
+
+def _no_gpu_time(left_out: Counter[str], sources: str) -> InputError:
+    reasons = ", ".join(f"{count:,} {reason}" for reason, count in left_out.items())
+    cause = reasons or "no row has a length"
+    return InputError(f"has no GPU time ({cause}). Check the period and the columns.", sources)
+
+
+def _choices_of_states(log: Log) -> dict[str, list[str]]:
+    """The sets of states that may be taken for failures, by name. The first is the one in use."""
+    default = [state for state in FAULT_STATES if state in log.states] or [FAULT_STATES[0]]
+    choices = [list(log.options.failure_states or default), default]
+    if "FAILED" in log.states:
+        choices.append([*default, "FAILED"])
+    return {",".join(sorted(states, reverse=True)): states for states in choices}
+
+
+def _steadiness(attempts: Attempts, failed: Flags) -> steadiness.Steadiness | None:
+    starts_s = attempts.start_s
+    if not np.isfinite(starts_s).all():
+        return None
+    ends_s = starts_s + attempts.elapsed_s
+
+    def exposure_until(time_s: float) -> float:
+        return steadiness.time_covered(time_s, starts_s, attempts.elapsed_s, attempts.gpus)
+
+    first_s, last_s = float(starts_s.min()), float(ends_s.max())
+    return steadiness.assess(ends_s[failed], first_s, last_s, exposure_until)
+
+
+def _by_size(attempts: Attempts, failed: Flags) -> list[SizeClass]:
+    powers_of_two = np.ceil(np.log2(attempts.gpus)).astype(int)
+    failures = np.bincount(powers_of_two, failed)
+    elapsed_s = np.bincount(powers_of_two, attempts.elapsed_s)
+    gpu_time_s = np.bincount(powers_of_two, attempts.elapsed_s * attempts.gpus)
+    classes = []
+    for power in np.flatnonzero(elapsed_s):
+        mean_gpus = float(gpu_time_s[power] / elapsed_s[power])
+        rate = estimates.exponential(int(failures[power]), float(gpu_time_s[power]))
+        classes.append(SizeClass(mean_gpus, rate))
+    return classes
+
+
+def _warnings(attempts: Attempts, failed: Flags, by_states: dict[str, Rate]) -> list[str]:
+    """What may make the rate wrong, and how to mend it."""
+    from_slurm = attempts.log.from_slurm
+    warnings = []
+    if from_slurm and not attempts.any_requeued:
+        warnings.append(
+            "no job id repeats. Without -D, sacct hides the failed attempts of requeued jobs, "
+            f"and the rate is then too low. Export with: {EXPORT}"
+        )
+    if from_slurm and failed.sum() > 1 and not _all_located(attempts, failed):
+        warnings.append(
+            "some failures lack a whole NodeList or an End, "
+            "so jobs that one node took down count as several."
+        )
+    if not failed.any() and any(rate.failures for rate in by_states.values()):
+        warnings.append(
+            "no job ended in a state that counts, but some did in others. "
+            "Choose with --failure-states."
+        )
+    return warnings
+
+
+def _warnings_of_times(log: Log, judged_steadiness: bool, merged: int) -> list[str]:
+    """What a spreadsheet lost of the times, where the result depends on it."""
+    warnings = []
+    if judged_steadiness or len(log.files) > 1:
+        warnings += log.date_doubts
+    if merged and log.times_lack_seconds:
+        warnings.append(
+            "the times have lost their seconds, so failures within a minute on shared nodes "
+            f"count as one. Export with: {EXPORT}"
+        )
+    return warnings
+
+
+def _all_located(attempts: Attempts, failed: Flags) -> bool:
+    """Whether it is known of every failure when it was, and on which nodes."""
+    if not np.isfinite(attempts.end_s[failed]).all():
+        return False
+    nodelists = map(attempts.nodelist, np.flatnonzero(failed).tolist())
+    return all(nodelist and not nodelist.endswith("+") for nodelist in nodelists)

@@ -1,0 +1,1 @@
+"""What a trace of faults says of failures, exposure and repairs."""

@@ -1,0 +1,88 @@
+"""Failures and exposure from traces, in which the whole fleet is exposed while it is up."""
+
+from collections import Counter
+
+import numpy as np
+
+from sim.base.errors import InputError
+from sim.fleet import estimates, steadiness
+from sim.fleet.observations import Observations
+from sim.fleet.traces import outages, period
+from sim.fleet.traces.trace import Trace, in_order
+
+FEW_FAULTS = 30  # with fewer, the unknown time before the first and after the last matters
+
+
+def observe(
+    traces: list[Trace], nodes: int | None, gpus_per_node: int, over_s: float | None, sources: str
+) -> Observations:
+    """What `traces` show of a fleet of `nodes`, watched for `over_s` or else for their span.
+
+    If the fleet or the period cannot hold the faults, raises an InputError about `sources`.
+    """
+    trace = _merged(traces, sources)
+    fleet = _fleet_size(trace, nodes, sources)
+    watched = period.find(trace, over_s, sources)
+    trace, span_s = watched.trace, watched.span_s
+    down = outages.outages(watched)
+    carried_over_s = outages.carried_over_s(watched)
+
+    def exposure_until(time_s: float) -> float:
+        downtime_s = steadiness.time_covered(time_s, down.times_s, down.down_s)
+        downtime_s += float(np.minimum(carried_over_s, time_s).sum())
+        return (fleet * time_s - downtime_s) * gpus_per_node
+
+    gpu_time_s = exposure_until(span_s)
+    if gpu_time_s <= 0:
+        raise InputError("has no time at which a node was up. Check --nodes and --over.", sources)
+
+    failures = len(down.nodes)
+    repeats = Counter({"on a node that was already down": len(trace.faults) - failures})
+    repeats["down before the record began"] = len(watched.carried_over)
+    doubts = [doubt for each in traces for doubt in each.doubts]
+    moments_s = np.unique(down.times_s)
+    gaps = np.diff(moments_s, append=span_s) * fleet * gpus_per_node
+    ends_in_a_fault = np.arange(len(gaps)) < len(gaps) - 1  # the record's end cuts the last short
+    return Observations(
+        rate=estimates.exponential(failures, gpu_time_s),
+        used=failures,
+        left_out=trace.left_out + repeats,
+        lengths=gaps,
+        failed=ends_in_a_fault,
+        steadiness=steadiness.assess(down.times_s, 0.0, span_s, exposure_until),
+        gpus=fleet * gpus_per_node,
+        warnings=doubts + watched.warnings + _warnings(trace, over_s, len(moments_s)),
+        trace=outages.describe(trace, down, fleet, span_s),
+        repairs_s=trace.ended_repairs_s(),
+    )
+
+
+def _merged(traces: list[Trace], sources: str) -> Trace:
+    if len({trace.dated for trace in traces if trace.faults}) > 1:
+        raise InputError("mix timestamps with times from the start. Fit them apart.", sources)
+    faults = [fault for trace in traces for fault in trace.faults]
+    dated = any(trace.dated for trace in traces)
+    left_out = sum((trace.left_out for trace in traces), Counter[str]())
+    return in_order(faults, dated, left_out)
+
+
+def _fleet_size(trace: Trace, nodes: int | None, sources: str) -> int:
+    failed_nodes = len({fault.node for fault in trace.faults})
+    if not nodes or nodes < failed_nodes:
+        raise InputError(
+            f"shows {failed_nodes:,} nodes that failed, and those that did not count too. "
+            "Give the whole fleet with --nodes.",
+            sources,
+        )
+    return nodes
+
+
+def _warnings(trace: Trace, over_s: float | None, fault_moments: int) -> list[str]:
+    """What may make the rate wrong, and how to mend it."""
+    warnings = []
+    if trace.dated and not over_s and fault_moments < FEW_FAULTS:
+        warnings.append(
+            "the record is taken to run from its first event to its last, "
+            "which overstates the rate. Give --over."
+        )
+    return warnings

@@ -1,0 +1,1 @@
+"""From a log's files to a stream of times and steps."""

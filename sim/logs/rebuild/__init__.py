@@ -1,0 +1,1 @@
+"""From streams of steps to a run's attempts and its ledger."""

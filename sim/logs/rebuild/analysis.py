@@ -1,0 +1,224 @@
+"""All that a set of streams says of one run."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from statistics import median
+
+import numpy as np
+
+from sim.base.errors import InputError, quote
+from sim.base.units import show_duration
+from sim.logs import clock, pieces
+from sim.logs.rebuild import attempts, downtime, ledger, runs, saves
+from sim.logs.rebuild.attempts import Rebuilt
+from sim.logs.rebuild.downtime import Downtime
+from sim.logs.rebuild.ledger import Books
+from sim.logs.rebuild.runs import LoggedRun, Marks
+from sim.logs.steps import ENDINGS, Clock, Kind, Stream
+
+RUNS_SHOWN = 6
+PATTERN_EXAMPLE = r"--pattern '^(?P<time>\S+ \S+) .*update (?P<step>\d+)'"
+
+
+@dataclass
+class Analysis:
+    """One run, rebuilt. Without a clock its times only keep an order, and it has no `books`."""
+
+    streams: list[Stream]  # those that its steps come from
+    runs: list[LoggedRun]  # all that the logs hold
+    chosen: int  # its place among them
+    attempts: list[Rebuilt]
+    marks: Marks
+    has_clock: bool
+    books: Books | None
+    downtimes: list[Downtime]
+    printed_s: list[float]
+    stride: int  # steps between two lines
+    warnings: list[str] = field(default_factory=list)
+
+    @property
+    def step_s(self) -> float | None:
+        """The typical time of a step."""
+        if self.books:
+            return self.books.pace.step_s
+        return median(self.printed_s) if self.printed_s else None
+
+    @property
+    def period_s(self) -> float:
+        """The time between two lines, within which the log cannot place a stop."""
+        return self.stride * (self.step_s or 0.0)
+
+    @property
+    def interval(self) -> tuple[int, int] | None:
+        """The steps between two checkpoints, and the number of observations of that."""
+        if seen := saves.interval_of([attempt.saves for attempt in self.attempts]):
+            return seen
+        stated = [stream.interval_steps for stream in self.streams if stream.interval_steps]
+        return (stated[-1], 1) if stated else None
+
+    @property
+    def stalls_s(self) -> list[float]:
+        """Each stall in the ledger. Only without one do those before or after it count."""
+        every = [save for each in self.attempts for save in each.opening_saves + each.saves]
+        return self.booked_stalls_s or [save.stall_s for save in every if save.stall_s is not None]
+
+    @property
+    def booked_stalls_s(self) -> list[float]:
+        """Each known stall between the run's first step and its last."""
+        *earlier, last = self.attempts
+        booked = [save for attempt in earlier for save in attempt.saves]
+        booked += [save for save in last.saves if save.step < last.piece.steps[-1]]
+        return [save.stall_s for save in booked if save.stall_s is not None]
+
+    @property
+    def writes_s(self) -> list[float]:
+        """Each background write that is known."""
+        every = [save for attempt in self.attempts for save in attempt.saves]
+        return [save.write_s for save in every if save.write_s is not None]
+
+    @property
+    def loads_s(self) -> list[float]:
+        """Each load of a checkpoint that is known."""
+        loads = [mark for each in self.attempts for mark in each.before if mark.kind is Kind.LOADED]
+        return [mark.seconds for mark in loads if mark.seconds is not None]
+
+    @property
+    def redone_steps(self) -> int:
+        """The steps that were done, and then done again."""
+        pairs = zip(self.attempts, self.attempts[1:], strict=False)
+        lasts = [(int(earlier.piece.steps[-1]), later.resumed_from) for earlier, later in pairs]
+        return sum(max(last - resumed_from, 0) for last, resumed_from in lasts)
+
+    def write_bounds_s(self) -> tuple[float, float]:
+        """How long a write must at least, and can at most, have taken, to judge by the restarts.
+
+        A checkpoint that the job did not go back to had not landed when it stopped.
+        """
+        low_s, high_s = 0.0, math.inf
+        for earlier, later in zip(self.attempts, self.attempts[1:], strict=False):
+            piece = earlier.piece
+            went_back_to = _checkpoint_loaded(earlier, later)
+            for save in earlier.saves[-2:] if earlier.is_fault else ():
+                ran_on_s = (int(piece.steps[-1]) - save.step) * earlier.step_s
+                if save.step > went_back_to:
+                    low_s = max(low_s, ran_on_s)
+                elif save.step == went_back_to:
+                    high_s = min(high_s, max(ran_on_s, 0.0) + self.period_s)
+        return low_s, max(high_s, low_s)
+
+
+def _checkpoint_loaded(earlier: Rebuilt, later: Rebuilt) -> int:
+    """Its step. Some jobs begin by logging that very step again."""
+    saved = {save.step for save in earlier.saves}
+    if later.resumed_from not in saved and later.resumed_from + 1 in saved:
+        return later.resumed_from + 1
+    return later.resumed_from
+
+
+def _no_steps(streams: Sequence[Stream], sources: str) -> InputError:
+    problem = "has no training step."
+    endings = [mark for stream in streams for mark in stream.marks if mark.kind in ENDINGS]
+    if endings:
+        hangs = [mark.seconds for mark in endings if mark.kind is Kind.HANG and mark.seconds]
+        how = f"hung for {show_duration(hangs[0])}" if hangs else "ended"
+        problem += f" It seems that the job {how} before its first."
+    lines = [stream.sample_line for stream in streams if stream.sample_line]
+    if lines:
+        problem += f" One of its lines is {quote(lines[0], 160)}."
+    mend = f"If it has steps, name their parts in a regular expression, like {PATTERN_EXAMPLE}."
+    return InputError(f"{problem} {mend}", sources)
+
+
+def _of_one_kind(streams: Sequence[Stream], warnings: list[str]) -> tuple[list[Stream], bool]:
+    """The streams that share the best clock, and whether there is one.
+
+    A run's text log and its TensorBoard files tell of the same steps, in different time zones.
+    """
+    with_steps = [stream for stream in streams if stream.steps]
+    timed = [stream for stream in with_steps if clock.has_clock(stream)]
+    for kind in (Clock.LOCAL, Clock.UNIX, Clock.ELAPSED):
+        same = [stream for stream in timed if stream.clock is kind]
+        if len(same) == 1 or (same and kind is not Clock.ELAPSED):
+            break
+    else:
+        return list(streams), False
+    if others := [stream.source for stream in with_steps if stream not in same]:
+        warnings.append(
+            f"{others[0]}: it has another clock than {same[0].source}, or none, so it is left out"
+            f" ({len(others):,} of {len(with_steps):,} files are). Measure it apart."
+        )
+    without_steps = [stream for stream in streams if not stream.steps and stream.clock is kind]
+    return same + without_steps, True
+
+
+def _choose(found: list[LoggedRun], wanted: int | None, warnings: list[str]) -> int:
+    if wanted is not None and not 1 <= wanted <= len(found):
+        raise InputError(f"must be from 1 to {len(found):,}, the runs in these logs.", "--run")
+    if wanted is not None:
+        return wanted - 1
+    chosen = max(range(len(found)), key=lambda place: found[place].length_s)
+    if len(found) > 1:
+        listed = [
+            f"{number}: steps {run.first_step:,} to {run.last_step:,}, from {run.sources[0]}"
+            for number, run in enumerate(found[:RUNS_SHOWN], 1)
+        ]
+        warnings.append(
+            f"these logs hold {len(found):,} runs that do not go on from each other "
+            f"({'; '.join(listed)}). Only the longest is measured, which is "
+            f"{chosen + 1}. Choose another with --run."
+        )
+    return chosen
+
+
+def _neighbours_at(found: list[LoggedRun], run: LoggedRun) -> tuple[float, float]:
+    """The last step of any run before `run`, and the first of any after it."""
+    start_at = run.end_at - run.length_s
+    ends_at = [other.end_at for other in found if other.end_at < start_at]
+    starts_at = [other.end_at - other.length_s for other in found]
+    later_at = [at for at in starts_at if at > run.end_at]
+    return max(ends_at, default=-math.inf), min(later_at, default=math.inf)
+
+
+def _cut(timed: Sequence[clock.Timed], warnings: list[str]) -> list[pieces.Piece]:
+    shared = [mark for each in timed if not len(each.steps) for mark in each.marks]
+    every = []
+    for each in timed:
+        if not len(each.steps):
+            continue
+        own, strays = pieces.cut(each, shared)
+        every += own
+        if strays > len(each.steps) / 5:
+            warnings.append(
+                f"{each.stream.source}: {strays:,} lines count steps of their own, as an "
+                "evaluation or a second job does, and are left out. To choose, give --pattern."
+            )
+    return every
+
+
+def analyse(streams: Sequence[Stream], wanted_run: int | None, sources: str) -> Analysis:
+    """Rebuild the longest run in `streams`, or number `wanted_run`, counting from 1.
+
+    Raises InputError about `sources` if they have no step.
+    """
+    if not any(stream.steps for stream in streams):
+        raise _no_steps(streams, sources)
+    warnings: list[str] = []
+    used, has_clock = _of_one_kind(streams, warnings)
+    timed = clock.on_one_clock(used) if has_clock else clock.in_place_of_a_clock(used)
+    shared = [mark for each in timed if not len(each.steps) for mark in each.marks]
+    every_mark = Marks([mark for each in timed for mark in each.marks])
+    found = runs.tell_apart(_cut(timed, warnings), every_mark)
+    chosen = _choose(found, wanted_run, warnings)
+
+    run = found[chosen]
+    marks = run.marks(shared)
+    own = list({id(piece.timed): piece.timed.stream for piece in run.pieces}.values())
+    printed_s = np.concatenate([stream.printed_s for stream in own]).tolist()
+    rebuilt = attempts.find(run, marks, has_clock, _neighbours_at(found, run))
+    stride = pieces.stride_of(max((piece.steps for piece in run.pieces), key=len))
+    books = ledger.rebuild(rebuilt, printed_s) if has_clock else None
+    downtimes = downtime.find(rebuilt, stride * books.pace.step_s) if books else []
+    return Analysis(
+        own, found, chosen, rebuilt, marks, has_clock, books, downtimes, printed_s, stride, warnings
+    )

@@ -1,0 +1,132 @@
+"""The time between attempts, by what ended the earlier one, and what it says of the scheduler."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from statistics import fmean, median, median_high, median_low
+from typing import Literal
+
+from sim.base.units import HOUR
+from sim.logs.rebuild.attempts import SHORTEST_LIMIT_S, Rebuilt
+from sim.logs.steps import ENDINGS, Kind
+
+Sort = Literal["crash", "hang", "planned", "outage"]
+
+OUTAGE_FACTOR = 10  # times the usual downtime, and
+OUTAGE_FROM_S = HOUR  # at least this long
+ALWAYS_OUTAGE_S = 12 * HOUR  # after a fault, however few others there are
+QUICKEST_HANG_S = 5.0
+ALIKE = 0.1  # a job that stops itself does so at a step or a save, and so at no exact time
+
+
+@dataclass(frozen=True)
+class Downtime:
+    """From an attempt's last known step to the start of the next one's first."""
+
+    seconds: float
+    sort: Sort
+    unnoticed_s: float | None  # until the first error
+    start_up_s: float | None  # from the next one's first line
+
+
+def _unnoticed_s(attempt: Rebuilt) -> float | None:
+    errors = [mark.time for mark in attempt.after if mark.kind in ENDINGS]
+    return max(errors[0] - attempt.end_at, 0.0) if errors else None
+
+
+def _sort(attempt: Rebuilt, period_s: float) -> Sort:
+    if attempt.ended_by == "cancelled":
+        return "outage"  # somebody stopped it, and started it again when they chose
+    if not attempt.is_fault:
+        return "planned"
+    timed_out = attempt.ending is not None and attempt.ending.kind is Kind.HANG
+    stall_s = max((save.stall_s or 0.0 for save in attempt.saves), default=0.0)
+    was_slow = (_unnoticed_s(attempt) or 0.0) > 2 * period_s + stall_s + QUICKEST_HANG_S
+    return "hang" if timed_out or was_slow else "crash"
+
+
+def _is_outage(seconds: float, sort: Sort, usual_s: float) -> bool:
+    if sort == "planned":  # a queue has a long tail of its own
+        return False
+    return seconds > min(max(OUTAGE_FACTOR * usual_s, OUTAGE_FROM_S), ALWAYS_OUTAGE_S)
+
+
+def find(attempts: Sequence[Rebuilt], period_s: float) -> list[Downtime]:
+    """The downtime after each attempt but the last. `period_s` is the time between two lines."""
+    lengths_s = [later.start_at - earlier.end_at for earlier, later in pairwise(attempts)]
+    sorts = [_sort(attempt, period_s) for attempt in attempts[:-1]]
+    after_faults_s = [s for s, sort in zip(lengths_s, sorts, strict=True) if sort != "planned"]
+    usual_s = median_low(after_faults_s or [0.0])
+    downtimes = []
+    for place, (seconds, sort) in enumerate(zip(lengths_s, sorts, strict=True)):
+        following = attempts[place + 1]
+        start_up_s = None
+        if following.opened_at is not None:
+            start_up_s = min(max(following.start_at - following.opened_at, 0.0), seconds)
+        if _is_outage(seconds, sort, usual_s):
+            sort = "outage"
+        downtimes.append(Downtime(seconds, sort, _unnoticed_s(attempts[place]), start_up_s))
+    return downtimes
+
+
+def of_sort(downtimes: Sequence[Downtime], *sorts: Sort) -> list[float]:
+    """The lengths of those of these sorts."""
+    return [downtime.seconds for downtime in downtimes if downtime.sort in sorts]
+
+
+@dataclass(frozen=True)
+class FaultCost:
+    """What a fault costs, as a scenario has it. Means, as it is their sum that takes the time."""
+
+    restart_s: float
+    hang_s: float | None  # more, where the job hangs first
+
+
+def fault_cost(downtimes: Sequence[Downtime], period_s: float) -> FaultCost | None:
+    """None without a restart after a fault. A job trains half a period past its last line."""
+    crashes_s = of_sort(downtimes, "crash")
+    hangs = [downtime for downtime in downtimes if downtime.sort == "hang"]
+    if not crashes_s and not hangs:
+        return None
+    if crashes_s:
+        restart_s = max(fmean(crashes_s) - period_s / 2, 0.0)
+    else:
+        restart_s = fmean(hang.seconds - min(hang.unnoticed_s or 0, hang.seconds) for hang in hangs)
+    if not hangs:
+        return FaultCost(restart_s, None)
+    hang_s = fmean(hang.seconds for hang in hangs) - period_s / 2 - restart_s
+    return FaultCost(restart_s, hang_s if hang_s > 0 else None)
+
+
+def allocation_lengths_s(attempts: Sequence[Rebuilt], ended_by: str) -> list[float]:
+    """The length of each allocation that ended in this way, from its first line to its end."""
+    lengths_s = []
+    opened_at = None
+    for attempt in attempts:
+        first_lines = [mark.time for mark in attempt.before if mark.kind is Kind.BEGINS]
+        opened_at = attempt.opened_at or opened_at or min([attempt.start_at, *first_lines[-1:]])
+        if attempt.ended_by == ended_by:
+            ended_at = attempt.ending.time if attempt.ending else attempt.end_at
+            lengths_s.append(ended_at - opened_at)
+        if not attempt.is_fault:
+            opened_at = None
+    return lengths_s
+
+
+def _regular(lengths_s: Sequence[float]) -> list[float]:
+    """Those that are alike and long enough for a time limit, if at least two are."""
+    long_s = [length_s for length_s in lengths_s if length_s >= SHORTEST_LIMIT_S]
+    usual_s = median_high(long_s or [0.0])
+    alike_s = [length_s for length_s in long_s if abs(length_s - usual_s) <= ALIKE * usual_s]
+    return alike_s if len(alike_s) >= 2 else []
+
+
+def time_limit_s(attempts: Sequence[Rebuilt]) -> tuple[float, int] | None:
+    """The scheduler's limit, or else the job's own, with the number of stops that show it.
+
+    A job that exits cleanly and goes on later has a limit of its own, if it does so regularly.
+    """
+    lengths_s = allocation_lengths_s(attempts, "time_limit")
+    lengths_s = lengths_s or _regular(allocation_lengths_s(attempts[:-1], "clean_exit"))
+    lengths_s = [length_s for length_s in lengths_s if length_s >= 1]
+    return (median(lengths_s), len(lengths_s)) if lengths_s else None

@@ -1,0 +1,206 @@
+"""From a run's attempts to its ledger, in which every second is booked once."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sim.logs.clock import Floats, Steps
+from sim.logs.rebuild import pace, saves
+from sim.logs.rebuild.attempts import Rebuilt
+from sim.logs.rebuild.pace import Gaps, Pace
+from sim.logs.rebuild.saves import Save
+
+MEASURED_PARTS = ("useful", "checkpoint_stall", "lost_work", "down", "other")
+LEAST_STALL = 0.02  # in steps, for one to be inferred
+LEAST_PAUSE = 0.5
+DUST_S = 1e-4  # of rounding, in times since 1970
+WARM_UP = 3  # an attempt's first gaps, which may hold compilation
+
+
+@dataclass(frozen=True)
+class Books:
+    """What a run with a clock shows."""
+
+    pace: Pace
+    seconds: dict[str, float]  # by part
+    others_s: list[float]  # the other pauses of each attempt
+    pauses_s: Floats  # those that stand out, in a healthy job
+    saves_are_inferred: bool
+
+
+class _Track:
+    """The gaps of all attempts, end to end."""
+
+    def __init__(self, attempts: Sequence[Rebuilt]) -> None:
+        pieces = [attempt.piece for attempt in attempts]
+        self.attempts = attempts
+        self.seconds: Floats = np.concatenate([np.diff(piece.times) for piece in pieces])
+        self.firsts: Steps = np.concatenate([piece.steps[:-1] for piece in pieces])
+        self.lasts: Steps = np.concatenate([piece.steps[1:] for piece in pieces])
+        self.counts: Floats = (self.lasts - self.firsts).astype(float)
+        bounds = np.cumsum([0, *(len(piece.steps) - 1 for piece in pieces)]).tolist()
+        self.own = [range(first, beyond) for first, beyond in pairwise(bounds)]
+        whole_seconds = all((piece.times[:1000] % 1 == 0).all() for piece in pieces)
+        self.tick_s = 1.0 if whole_seconds else 0.001
+
+    def gap_of(self, place: int, save: Save) -> int | None:
+        """The gap that holds a save of the attempt at `place`, unless it follows the last stamp."""
+        own = self.own[place]
+        steps = self.attempts[place].piece.steps
+        within = int(np.searchsorted(steps, save.step, side="right")) - 1
+        return own[within] if 0 <= within < len(own) else None
+
+    def saves_in(self) -> Floats:
+        """How many saves each gap holds."""
+        counts = np.zeros(len(self.seconds))
+        for place, attempt in enumerate(self.attempts):
+            for save in attempt.saves:
+                if (gap := self.gap_of(place, save)) is not None:
+                    counts[gap] += 1
+        return counts
+
+    def find_pace(self, printed_s: Sequence[float]) -> Pace | None:
+        is_plain = self.saves_in() == 0
+        seconds = self.seconds
+        if not is_plain.any():  # a save in every gap: its stall, if stated, comes off
+            seconds = seconds.copy()
+            for place, attempt in enumerate(self.attempts):
+                for save in attempt.saves:
+                    if (gap := self.gap_of(place, save)) is not None:
+                        seconds[gap] = max(seconds[gap] - (save.stall_s or 0.0), 0.0)
+        return pace.find(Gaps(seconds, self.counts, is_plain, self.tick_s), printed_s)
+
+    def surplus_s(self, found: Pace) -> Floats:
+        """The time in each gap that its steps do not explain."""
+        return self.seconds - self.counts * found.local_s
+
+    def stands_out(self, found: Pace, steps: float) -> NDArray[np.bool_]:
+        """The gaps whose surplus is over so many steps, the clock's rounding and the jitter."""
+        surplus_s = self.surplus_s(found)
+        jitter_s = float(np.median(abs(surplus_s))) if len(surplus_s) else 0.0
+        return surplus_s > np.maximum(steps * found.local_s, max(2 * self.tick_s, 8 * jitter_s))
+
+
+def _infer_saves(track: _Track, found: Pace) -> bool:
+    """Where the log names no save, add those that its restarts and its pauses agree on."""
+    attempts = track.attempts
+    if any(attempt.saves for attempt in attempts):
+        return False
+    resumed_from = [attempt.resumed_from for attempt in attempts[1:] if attempt.resumed_from > 0]
+    is_long = track.stands_out(found, LEAST_STALL).astype(float)
+    interval = saves.unmarked_interval(track.firsts, track.lasts, is_long, resumed_from)
+    if not interval:
+        return False
+    for attempt in attempts:
+        first, last = attempt.piece.steps[[0, -1]].tolist()
+        multiples = range(-(-first // interval) * interval, last + 1, interval)
+        attempt.saves = [Save(step) for step in multiples if step > 0]
+    return True
+
+
+def _time_stalls(track: _Track, found: Pace) -> None:
+    """A stall that is not stated is the surplus of its gap, if other gaps show the pace."""
+    counts = track.saves_in()
+    surplus_s = track.surplus_s(found)
+    has_no_measure = counts.all() and found.count == len(counts)
+    for place, attempt in enumerate(track.attempts):
+        for save in attempt.saves:
+            gap = track.gap_of(place, save)
+            if gap is not None and save.stall_s is None and not has_no_measure:
+                save.stall_s = max(float(surplus_s[gap] / counts[gap]), 0.0)
+
+
+def _place_in_time(track: _Track, found: Pace) -> None:
+    """Give each attempt its start and its end, with the steps that no line shows."""
+    attempts = track.attempts
+    for attempt, own in zip(attempts, track.own, strict=True):
+        piece = attempt.piece
+        paces_s = found.local_s[own.start : own.stop]
+        attempt.step_s = float(paces_s.mean()) if own else found.step_s
+        first_step_s = float(paces_s[0]) if own else found.step_s
+        unseen = int(piece.steps[0]) - attempt.resumed_from
+        attempt.start_at = float(piece.times[0]) - unseen * first_step_s
+        attempt.end_at = float(piece.times[-1])
+        attempt.last_step = int(piece.steps[-1])
+
+    for attempt, following in pairwise(attempts):
+        following.start_at = max(following.start_at, attempt.end_at)
+        unseen = max(following.resumed_from - attempt.last_step, 0)  # saved, so they were done
+        more_s = unseen * attempt.step_s + _closing_stall_s(attempt)
+        attempt.last_step += unseen
+        attempt.end_at = min(attempt.end_at + more_s, following.start_at)
+
+
+def _closing_stall_s(attempt: Rebuilt) -> float:
+    last_logged = attempt.piece.steps[-1]
+    return sum(save.stall_s or 0.0 for save in attempt.saves if save.step >= last_logged)
+
+
+def _book(track: _Track, found: Pace, place: int, survives: int) -> dict[str, float]:
+    """The seconds of one attempt, whose steps after `survives` were done again."""
+    attempt = track.attempts[place]
+    own = track.own[place]
+    piece = attempt.piece
+    done_s = np.cumsum(track.counts[own.start : own.stop] * found.local_s[own.start : own.stop])
+    opening_s = float(piece.times[0]) - attempt.start_at
+    closing_s = (attempt.last_step - int(piece.steps[-1])) * attempt.step_s
+    steps = [attempt.resumed_from, *piece.steps.tolist(), attempt.last_step]
+    computed_s = np.concatenate([[0.0, opening_s], opening_s + done_s])
+    computed_s = np.append(computed_s, computed_s[-1] + closing_s)
+    useful_s = float(np.interp(survives, steps, computed_s))
+    computing_s = float(computed_s[-1])
+
+    stall_s = sum(save.stall_s or 0.0 for save in attempt.saves if save.step < piece.steps[-1])
+    if attempt is not track.attempts[-1]:
+        stall_s += _closing_stall_s(attempt)
+    length_s = attempt.end_at - attempt.start_at
+    stall_s = min(stall_s, length_s)
+    # A median step can be longer than the mean one, and the parts have to add up.
+    scale = min((length_s - stall_s) / computing_s, 1.0) if computing_s else 0.0
+    other_s = length_s - stall_s - computing_s
+    return {
+        "useful": useful_s * scale,
+        "checkpoint_stall": stall_s,
+        "lost_work": (computing_s - useful_s) * scale,
+        "other": other_s if other_s > DUST_S else 0.0,
+    }
+
+
+def _healthy_pauses_s(track: _Track, found: Pace) -> Floats:
+    has_save = track.saves_in() > 0
+    near_a_save = has_save | np.roll(has_save, 1)  # some logs write a step's line one step late
+    is_pause = track.stands_out(found, LEAST_PAUSE) & ~near_a_save
+    for own in track.own:
+        is_pause[own.start : min(own.start + WARM_UP, own.stop)] = False
+    return track.surplus_s(found).compress(is_pause)
+
+
+def rebuild(attempts: Sequence[Rebuilt], printed_s: Sequence[float]) -> Books | None:
+    """The run's books, or None if nothing shows how long a step takes.
+
+    It completes `attempts` too: their starts and ends, and their saves' stalls.
+    """
+    track = _Track(attempts)
+    found = track.find_pace(printed_s)
+    if not found or found.step_s <= 0:
+        return None
+    inferred = _infer_saves(track, found)
+    if inferred:
+        found = track.find_pace(printed_s) or found
+    _time_stalls(track, found)
+    _place_in_time(track, found)
+
+    seconds = dict.fromkeys(MEASURED_PARTS, 0.0)
+    others_s = []
+    survives = attempts[-1].last_step
+    for place in reversed(range(len(attempts))):
+        booked = _book(track, found, place, survives)
+        for part, part_s in booked.items():
+            seconds[part] += part_s
+        others_s.append(booked["other"])
+        survives = min(survives, attempts[place].resumed_from)
+    seconds["down"] = sum(later.start_at - earlier.end_at for earlier, later in pairwise(attempts))
+    return Books(found, seconds, others_s[::-1], _healthy_pauses_s(track, found), inferred)

@@ -1,0 +1,159 @@
+"""A scenario's inputs in words, each with its source, and what the model leaves out."""
+
+from collections.abc import Iterator
+from itertools import groupby
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from sim.base.units import magnitude, show_duration
+from sim.report.formatting import RESTART_STEPS, money, short
+from sim.report.names import in_words
+from sim.report.page import Block, Code, Folded, Heading, Table, Text
+from sim.scenario.loading.origins import Origin, origins
+from sim.scenario.loading.yaml_text import KeyPath, dump
+from sim.scenario.schema.presets import PRESETS
+from sim.scenario.schema.scenario import Scenario
+
+_GPU_MTBF = ("failures", "gpu_mtbf")
+_CLASSES = ("failures", "classes")
+_NOT_OF_THE_JOB = ("format", "description", "simulation", "currency", "framework")
+_ZERO_IS_NOT_OFF = ("spare_nodes", "failures", "success", "preempt_notice", "weight", "detection")
+_SHARES = ("accuracy", "success", "keep", "overhead", "slowdown", "mfu")
+_WORDS = {
+    "optimal": "The best",
+    "young": "By Young's formula",
+    "daly": "By Daly's formula",
+    "recorded": "As recorded",
+    "random": "At random",
+    **RESTART_STEPS,
+}
+_OF_A_CLASS = {
+    "weight": "weight {}",
+    "detection": "noticed in {}",
+    "median": "half noticed in {}",
+    "p90": "9 in 10 noticed in {}",
+    "accuracy": "attribution {} right",
+    "blast_nodes": "nodes hit: {}",
+    "needs": "cure: {}",
+    "slowdown": "slows the job by {}",
+    "corrupts": "corrupts the work",
+}
+_DEFAULT = "Default"
+_UNSOURCED = "No source given"
+_DERIVED = "Derived from the workload: an estimate"
+_LONGEST_COMMENT = 400
+_LONGEST_REPEAT = 60  # a longer source is not given twice running
+
+_LEFT_OUT = (
+    "The answer is only as good as these inputs, and no margin here covers an error in them. "
+    "The model takes recovery times as constant, and knows other jobs only as a wait in the queue "
+    "and a rate of preemptions. It leaves out the quality of the training, and how well a "
+    "running step uses its GPUs."
+)
+
+
+class _Input(NamedTuple):
+    path: KeyPath
+    value: str
+    source: str
+
+
+def blocks(scenario: Scenario) -> list[Block]:
+    """The inputs and their sources, the model's limits, and the YAML that repeats the result."""
+    return [
+        Heading("Assumptions and their sources"),
+        table(scenario),
+        Text(_LEFT_OUT),
+        Folded("The scenario as YAML, to run it again", [Code(dump(scenario.to_dict()))]),
+    ]
+
+
+def table(scenario: Scenario) -> Table:
+    """A row for each input that is not zero or off. The inputs of a class of fault share one."""
+    rows = []
+    previous = ""
+    for (path, source), inputs in groupby(_inputs(scenario), _row_of):
+        is_repeat = source == previous and len(source) > _LONGEST_REPEAT
+        value = ", ".join(each.value for each in inputs)
+        rows.append([in_words(".".join(path)), value, "As above" if is_repeat else source])
+        previous = source
+    return Table(["Input", "Value", "Source"], rows, labels=3)
+
+
+def _row_of(each: _Input) -> tuple[KeyPath, str]:
+    path = each.path[: len(_CLASSES) + 1] if _is_of_a_class(each.path) else each.path
+    return path, each.source
+
+
+def _is_of_a_class(path: KeyPath) -> bool:
+    return path[: len(_CLASSES)] == _CLASSES
+
+
+def _inputs(scenario: Scenario) -> Iterator[_Input]:
+    derived = scenario.derived.in_use if scenario.derived else ()
+    values = dict(_leaves(scenario.model_dump(exclude_none=True), ()))
+    if scenario.work_steps:
+        values["job", "work"] = f"{scenario.work_steps:,} steps"
+    origin_of = origins(scenario.history.layers, values)
+    for path, value in values.items():
+        if path[0] in _NOT_OF_THE_JOB or path[-1] in _NOT_OF_THE_JOB or _is_off(path[-1], value):
+            continue
+        shown = value_in_words(path[-1], value, scenario.cluster.currency)
+        source = _DERIVED if ".".join(path) in derived else _source(origin_of.get(path))
+        if path == _GPU_MTBF and (preset := _preset(origin_of.get(path))):
+            source = preset
+        if value == "optimal" and source in (_DEFAULT, _UNSOURCED):
+            source = "Found by the model"
+        if not _is_of_a_class(path):
+            yield _Input(path, shown, source)
+        elif source != _DEFAULT or path[-1] == "weight":
+            yield _Input(path, _OF_A_CLASS[path[-1]].format(shown.lower()), source)
+
+
+def _leaves(section: dict[str, Any], path: KeyPath) -> Iterator[tuple[KeyPath, Any]]:
+    for name, value in section.items():
+        if isinstance(value, dict):
+            yield from _leaves(value, (*path, name))
+        else:
+            yield (*path, name), value
+
+
+def _is_off(name: str, value: Any) -> bool:
+    return value in (0, "0s") and name not in _ZERO_IS_NOT_OFF
+
+
+def value_in_words(name: str, value: Any, currency: str | None) -> str:
+    """A value as `Scenario.to_dict` writes it, as people read it."""
+    if value is True:
+        return "Yes"
+    if name == "file":
+        return short(Path(value).name, 60)
+    if name == "gpu":
+        return str(value).upper()
+    if name == "gpu_hour_price":
+        return money(value, currency)
+    if isinstance(value, int | float):
+        return f"{100 * value:.4g}%" if name in _SHARES else f"{value:,.10g}"
+    match magnitude(value):
+        case (seconds, "s"):
+            return show_duration(seconds)
+    return _WORDS.get(value, str(value))
+
+
+def _source(origin: Origin | None) -> str:
+    if origin is None:
+        return _DEFAULT
+    layer = origin.layer
+    if origin.comment:
+        comment = short(origin.comment, _LONGEST_COMMENT)
+        return f"{comment} [{short(layer.file.stem, 60)}]" if layer.file else comment
+    if layer.source and layer.source.startswith("--"):
+        return f"Given with {layer.source}"
+    return _UNSOURCED
+
+
+def _preset(origin: Origin | None) -> str | None:
+    """The source of a failure rate that was given by a preset's name."""
+    written = origin.layer.data["failures"]["gpu_mtbf"] if origin else None
+    name = str(written).strip().lower()
+    return f"The preset {name}: {PRESETS[name].source}" if name in PRESETS else None

@@ -1,0 +1,36 @@
+"""Times from a job's start in words: as dates if the start is known, and else as lengths."""
+
+from datetime import datetime
+
+from sim.advice.money.schedule import Schedule
+from sim.base.units import DAY, show_duration
+
+
+def _show_date(moment: datetime, length_s: float) -> str:
+    """A day, with the time too for a job of this length if that is short."""
+    day = f"{moment.day} {moment:%b %Y}"
+    return f"{day}, {moment:%H:%M}" if length_s < 3 * DAY else day
+
+
+def when(schedule: Schedule, seconds: float | None) -> str:
+    """A time from the start, as a date if the start is known."""
+    if seconds is None:
+        return "never"
+    moment = schedule.at(seconds)
+    return _show_date(moment, seconds) if moment else show_duration(seconds)
+
+
+def ends(schedule: Schedule, seconds: float | None) -> str:
+    """The same with its preposition: "on 3 Mar 2027", or "in 60 d"."""
+    return f"{'on' if schedule.at(seconds) else 'in'} {when(schedule, seconds)}"
+
+
+def the_deadline(schedule: Schedule) -> str:
+    """The deadline, as the object of a sentence."""
+    return f"the deadline of {when(schedule, schedule.deadline_s)}"
+
+
+def with_length(schedule: Schedule, seconds: float | None) -> str:
+    """The same as `when`, with the length too after a date: "3 Mar 2027 (58 d)"."""
+    shown = when(schedule, seconds)
+    return f"{shown} ({show_duration(seconds)})" if schedule.at(seconds) else shown

@@ -1,0 +1,41 @@
+"""What a scenario's workload gave, for any page that shows a result of it."""
+
+from sim.base.units import show_duration
+from sim.report.page import Block, Text
+from sim.scenario.schema.quantities import show_bytes
+from sim.scenario.schema.scenario import Scenario
+from sim.scenario.schema.workload import Derived
+
+_OF_COMPUTE = {"job.work": "work", "job.step_time": "step"}
+_OF_STORAGE = {
+    "checkpoint.stall": "stall",
+    "checkpoint.persist": "write",
+    "restart.load": "load",
+}
+
+
+def blocks(scenario: Scenario) -> list[Block]:
+    """A note of the derived times that are in use. It is empty if there are none."""
+    derived = scenario.derived
+    if not derived:
+        return []
+    figures, limits = [], []
+    if compute := _times(derived, _OF_COMPUTE):
+        figures.append(compute)
+        limits.append("6 × parameters omits attention")
+    if storage := _times(derived, _OF_STORAGE):
+        figures.append(f"checkpoint {show_bytes(derived.checkpoint_bytes)}, {storage}")
+        limits.append("size/bandwidth is a lower bound")
+    if not figures:
+        return []
+    text = (
+        f"Derived from the workload: {'; '.join(figures)}. These are estimates "
+        f"({'; '.join(limits)}). "
+        "goodput-sim measure reads the real times from a run's logs."
+    )
+    return [Text(text, "note")]
+
+
+def _times(derived: Derived, names: dict[str, str]) -> str:
+    in_use = [key for key in derived.in_use if key in names and derived.times_s[key]]
+    return ", ".join(f"{names[key]} {show_duration(derived.times_s[key])}" for key in in_use)

@@ -1,0 +1,1 @@
+"""Errors and warnings that involve several keys."""

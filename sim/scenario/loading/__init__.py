@@ -1,0 +1,1 @@
+"""From names, files, dicts and overrides to a checked scenario."""

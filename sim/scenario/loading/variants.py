@@ -1,0 +1,50 @@
+"""The same job with some settings changed, for a sweep or a piece of advice."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+from sim.base.units import write_duration
+from sim.scenario.loading.load import load_layers, override
+from sim.scenario.schema.scenario import Scenario
+
+
+def varied(scenario: Scenario, settings: Mapping[str, Any], source: str | None = None) -> Scenario:
+    """`scenario` with the dotted keys in `settings` changed. An error names `source`.
+
+    Unlike with plain overrides, a change of size holds the failure rate of a GPU.
+    """
+    held = _holding_gpu_rate(scenario, resized="cluster.gpus" in settings)
+    changes = [*held.items(), *settings.items()]
+    return load_layers(scenario, [override(key, value, source) for key, value in changes])
+
+
+def on_gpus(scenario: Scenario, gpus: int) -> Scenario:
+    """`scenario` at another size, with any spare pool in proportion."""
+    cluster = scenario.cluster
+    changes = {"cluster.gpus": gpus}
+    if cluster.spare_nodes:
+        spares = math.ceil(cluster.spare_nodes * gpus / cluster.gpus)
+        changes["cluster.spare_nodes"] = min(spares, 10**12)
+    return varied(scenario, changes)
+
+
+def _holding_gpu_rate(scenario: Scenario, resized: bool) -> dict[str, Any]:
+    """Settings that restate the failure rate so that it does not depend on the job's size."""
+    failures = scenario.failures
+    held: dict[str, Any] = {}
+    if failures.job_mtbf and resized:
+        held["failures.gpu_mtbf"] = write_duration(failures.job_mtbf * scenario.cluster.gpus)
+    if failures.trace and not failures.trace.nodes:
+        held["failures.trace.nodes"] = scenario.nodes
+    if failures.trace and resized:
+        # Every other size starts at random, so the trace's own size would stand out.
+        held["failures.trace.start"] = "random"
+    return held
+
+
+def renamed(scenario: Scenario, name: str, description: str) -> Scenario:
+    """`scenario` under another name and description, for when its own are no longer true."""
+    changed = varied(scenario, {"description": description})
+    changed._name = name
+    return changed

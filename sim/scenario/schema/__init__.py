@@ -1,0 +1,1 @@
+"""Which keys a scenario has, and how each value is read and written."""
