@@ -95,13 +95,6 @@ def test_an_evaluations_event_file_is_no_attempt(tmp_path):
     assert [stream.source for stream in read(tmp_path).streams] == [f"{tmp_path}/train/events"]
 
 
-def test_a_missing_extra_says_how_to_install_it(tmp_path, monkeypatch):
-    saved(tmp_path, "events", event_file({"loss": 1}))
-    monkeypatch.setitem(sys.modules, "tensorboardX", None)
-    with pytest.raises(sim.InputError, match=r"pip install 'goodput-sim\[tensorboard\]'"):
-        read(tmp_path)
-
-
 def test_a_chart_of_two_runs_gives_two_streams(tmp_path):
     rows = [f"{step},{START + step},{START + 5 * step}" for step in range(1, 5)]
     path = saved(tmp_path, "log", "\n".join(["Step,a - _timestamp,b - _timestamp", *rows]))

@@ -9,11 +9,10 @@ import struct
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import lru_cache
-from importlib.util import find_spec
 from itertools import islice
 from typing import Any
 
-from sim.base.errors import InputError, how_to_install, quote
+from sim.base.errors import quote
 from sim.logs.formats.numbers import is_seconds, is_step
 from sim.logs.steps import Clock, Kind, Stream
 from sim.reading.source import MAX_BYTES
@@ -37,14 +36,7 @@ def is_event_file(opening: bytes) -> bool:
 
 
 def read(file: io.BufferedIOBase, name: str, warnings: list[str]) -> Stream:
-    """The stamps in `file`, up to any cut or corrupt record. It must be able to seek.
-
-    Raises InputError if the extra is not installed.
-    """
-    if not find_spec("tensorboardX"):
-        mend = how_to_install("tensorboard")
-        raise InputError(f"needs tensorboardX. {mend}", name)
-
+    """The stamps in `file`, up to any cut or corrupt record. It must be able to seek."""
     stream = Stream(name, FORMAT, Clock.UNIX)
     steps_by_tag = _survey(file)
     tag = _training_tag(steps_by_tag)
