@@ -2,17 +2,11 @@
 PYTHON ?= python3
 SCENARIO ?= 16k_async
 BIN := .venv/bin
-INSTALL := $(PYTHON) scripts/install.py .venv
+INSTALL := -m pip install --quiet --disable-pip-version-check --no-compile -c requirements.lock
 
-# pip compiles every module that it installs, whatever this variable says. uv compiles none, so
-# Python has to keep the bytecode of the few that it imports.
+# pip would take longer to compile every module than to install it, so Python has to keep the
+# bytecode of the few that it imports.
 unexport PYTHONDONTWRITEBYTECODE
-
-# The set-up ends by compiling the fast engine in the background, beside the first command. It holds
-# none of make's streams, so a pipe closes on time. The linters need no engine, and the benchmarks
-# need a quiet machine.
-COMPILE_ENGINE := nohup $(BIN)/python -m sim.engine.compiled </dev/null >/dev/null 2>&1 &
-lint bench: COMPILE_ENGINE :=
 
 # A path reaches the command through the environment, so neither make nor the shell reads it as code.
 override SCENARIO := $(value SCENARIO)
@@ -63,18 +57,19 @@ clean: ## remove the environment and the caches; reports stay
 .venv/product: pyproject.toml requirements.lock
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: pass PYTHON=python3.11")'
 	@echo "Setting up .venv (once)" >&2
-	@$(INSTALL) --editable '.[fast,tensorboard,web]' >&2
+	@$(PYTHON) -m venv .venv >&2
+	@$(BIN)/python $(INSTALL) --editable . >&2
 	@touch $@
-	@$(COMPILE_ENGINE)
 
 .venv/tools: .venv/product
 	@echo "Installing the test tools (once)" >&2
-	@$(INSTALL) --editable '.[dev,notebook,slurm]' >&2
+	@$(BIN)/python $(INSTALL) --editable '.[dev,notebook,slurm]' >&2
 	@touch $@
 
 # pip takes torch's CPU build where one of its sources has it. See docs/real-run.md.
 .venv/torch/ready: pyproject.toml requirements.lock
 	@echo "Setting up .venv/torch (once)" >&2
-	@$(PYTHON) scripts/install.py .venv/torch --editable . psutil >&2
+	@$(PYTHON) -m venv .venv/torch >&2
+	@.venv/torch/bin/python $(INSTALL) --editable . psutil >&2
 	@.venv/torch/bin/python -m pip install --disable-pip-version-check torch==2.13.0 >&2
 	@touch $@

@@ -11,6 +11,7 @@ from hypothesis import HealthCheck, settings
 
 from sim.cli import main
 from sim.montecarlo import runs
+from sim.montecarlo.runner import load_engine
 from sim.scenario.loading import load as loading
 from sim.scenario.loading import yaml_text
 
@@ -23,6 +24,12 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 pytest.register_assert_rewrite("tests.helpers")
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_setupnodes():
+    """Fill the compiled engine's cache before the workers start, or each would compile it."""
+    load_engine("compiled")
 
 
 def pytest_collection_finish():
@@ -88,7 +95,6 @@ def blank_charts(monkeypatch):
 def engine_calls(monkeypatch):
     """Each batch that an engine is given in this process."""
     batches = []
-    load_engine = runs.load_engine
 
     def watched(name):
         def simulate(batch):

@@ -28,7 +28,7 @@ def blocks(page):
 )
 @pytest.mark.usefixtures("blank_charts")
 def test_examples(page, cli, monkeypatch):
-    monkeypatch.setattr(runner, "_load", lambda _: compiled.simulate)  # the same results, sooner
+    monkeypatch.setattr(runner.Runner, "engine", "compiled")  # the same results, sooner
     compiled.kernel()
     output = []
     namespace = {}

@@ -1,8 +1,7 @@
 """The compiled engine: the same rules under a plain loop, as Numba cannot compile SimPy.
 
 Each dataclass becomes a record or a named tuple with the same field names. Only `uniform` is
-written a second time, as Python's integers do not wrap. `python -m sim.engine.compiled` compiles
-the engine ahead of its first use.
+written a second time, as Python's integers do not wrap.
 """
 
 import inspect
@@ -230,10 +229,3 @@ def simulate(batch: Batch) -> Tallies:
             return Tallies(totals, rungs[:-1], accounts[:-1])
         batch.halt.check()
         heap_room *= 16
-
-
-if __name__ == "__main__":
-    import logging
-
-    logging.disable(logging.WARNING)
-    import_module("sim.engine.compiled").kernel()  # by its own name, which the cache's key holds

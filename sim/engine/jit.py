@@ -2,21 +2,20 @@
 
 import hashlib
 import logging
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager, suppress
+import pickle
+import zlib
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import numba
-from filelock import FileLock, Timeout
-from numba.core import event
+from numba.core import caching, serialize
 from numba.extending import intrinsic
 
 # Nothing allocates, so reference counting is off: it would otherwise cost more than the rules do.
 OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 INLINED = OPTIONS | {"forceinline": True}
-CACHE_FILES = "*.nb[ic]"
-LONGEST_WAIT_S = 120  # for another process that is compiling
 
 _log = logging.getLogger("sim")
 
@@ -44,68 +43,42 @@ def fingerprint_of_engine() -> int:
     return int(digest.hexdigest()[:15], 16) + 1
 
 
-class _Announcer(event.Listener):  # type: ignore[misc]
-    """Says once that Numba is compiling, which it does not do if its cache serves."""
+class _Zipped(caching.CompileResultCacheImpl):  # type: ignore[misc]
+    """Damaged machine code would crash the process, and zlib refuses to unpack it."""
 
-    said = False
+    def reduce(self, compiled: Any) -> bytes:
+        return zlib.compress(serialize.dumps(super().reduce(compiled)))
 
-    def on_start(self, _: object) -> None:
-        if not self.said:
+    def rebuild(self, context: Any, zipped: bytes) -> Any:
+        return super().rebuild(context, pickle.loads(zlib.decompress(zipped)))
+
+
+class _Cache(caching.FunctionCache):  # type: ignore[misc]
+    """Numba's cache, in which whatever cannot be read or written is only a miss."""
+
+    _impl_class = _Zipped
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        try:
+            found = super().load_overload(signature, context)
+        except Exception:  # a damaged pickle can raise anything
+            found = None
+            with suppress(OSError):
+                self.flush()
+        if found is None:
             _log.warning("Compiling the fast engine, which takes some seconds. It is then cached.")
-        self.said = True
+        return found
 
-    def on_end(self, _: object) -> None:
-        pass
-
-
-@contextmanager
-def _turn_to_compile(cache_folder: Path) -> Iterator[None]:
-    """Wait for any other process that is compiling, so that its result serves this one too."""
-    lock = FileLock(cache_folder / "compiling.lock")
-    with ExitStack() as stack:
-        with suppress(OSError):  # without the lock, the work is only done twice
-            try:
-                stack.enter_context(lock.acquire(timeout=2))
-            except Timeout:
-                _log.warning("Waiting for the fast engine, which another process is compiling.")
-                stack.enter_context(lock.acquire(timeout=LONGEST_WAIT_S))
-        yield
-
-
-def _seal_of(cache_folder: Path) -> bytes:
-    """A digest of all that Numba has cached in this folder."""
-    digest = hashlib.sha256()
-    for path in sorted(cache_folder.glob(CACHE_FILES)):
-        digest.update(path.read_bytes())
-    return digest.digest()
-
-
-@contextmanager
-def _sealed(cache_folder: Path) -> Iterator[None]:
-    """Let Numba load only what it once wrote whole: damaged machine code can crash the process."""
-    seal = cache_folder / "compiled.seal"
-    with suppress(OSError):
-        if not seal.exists() or seal.read_bytes() != _seal_of(cache_folder):
-            for path in cache_folder.glob(CACHE_FILES):
-                path.unlink()
-    yield
-    with suppress(OSError):
-        digest = _seal_of(cache_folder)
-        if not seal.exists() or seal.read_bytes() != digest:
-            seal.write_bytes(digest)
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        with suppress(Exception):  # as on a full disk, which also leaves a damaged index in place
+            super().save_overload(signature, compiled)
 
 
 def compile_once(function: Callable[..., int], arguments: tuple[Any, ...]) -> Any:
     """`function`, compiled for the types of `arguments`, and cached on disk where that can be."""
-    signature = tuple(map(numba.typeof, arguments))
-    with event.install_listener("numba:compile", _Announcer()):
-        try:
-            compiled = numba.njit(cache=True, nogil=True, **OPTIONS)(function)
-        except RuntimeError:  # neither the install nor the user's cache folder can be written to
-            return numba.njit(nogil=True, **OPTIONS)(function).compile(signature)
-        folder = Path(compiled.stats.cache_path)
-        with suppress(OSError), _turn_to_compile(folder), _sealed(folder):  # as on a full disk
-            compiled.compile(signature)
-        if signature not in compiled.signatures:
-            compiled = numba.njit(nogil=True, **OPTIONS)(function)
-        return compiled.compile(signature)
+    dispatcher = numba.njit(nogil=True, **OPTIONS)(function)
+    try:
+        dispatcher._cache = _Cache(function)  # where `cache=True` would put the plain one
+    except RuntimeError:  # neither the install nor the user's cache folder can be written to
+        _log.warning("Compiling the fast engine. To keep it, set NUMBA_CACHE_DIR to a folder.")
+    return dispatcher.compile(tuple(map(numba.typeof, arguments)))

@@ -1,6 +1,5 @@
 """Where work runs: on which engine and how many cores, with progress and a clean stop on Ctrl-C."""
 
-import logging
 import multiprocessing
 import os
 import signal
@@ -17,10 +16,8 @@ from concurrent.futures import (
     as_completed,
 )
 from contextlib import nullcontext, suppress
-from functools import cache
 from typing import Any, NamedTuple, Protocol, Self, TypeVar
 
-from sim.base.errors import how_to_install
 from sim.base.files import uninterrupted
 from sim.engine import story
 from sim.engine.model import Batch, Halt
@@ -54,25 +51,15 @@ USUAL_LIMIT = Limit(
 _LOADING = threading.Lock()
 
 
-@cache
-def _load(name: str) -> Callable[[Batch], Tallies]:
+def load_engine(name: str) -> Callable[[Batch], Tallies]:
+    """The engine of this name, ready to run."""
     if name == "simpy":
         return story.simulate
-    try:
-        from sim.engine import compiled
-    except ImportError:
-        logging.getLogger("sim").warning(
-            "Running on SimPy. Numba is over 100 times quicker. %s", how_to_install("fast")
-        )
-        return story.simulate
-    compiled.kernel()
-    return compiled.simulate
-
-
-def load_engine(name: str) -> Callable[[Batch], Tallies]:
-    """The engine of this name, ready to run; or SimPy's, with a hint, if Numba is absent."""
     with _LOADING:
-        return _load(name)
+        from sim.engine import compiled  # late, as Numba is slow to import
+
+        compiled.kernel()
+    return compiled.simulate
 
 
 def start_worker() -> None:
@@ -135,14 +122,15 @@ class Runner:
         self.progress = progress or (lambda *_: None)
         self.halt = halt or Halt()  # for tasks on threads, which cannot be killed
         self._owns_halt = halt is None
-        self._asked = engine
+        self._engine = engine
         self._pool: Executor | None = None
         self._other_children = set(multiprocessing.active_children())
 
     @property
     def engine(self) -> str:
         """The engine in use. Asking loads it, so work that simulates nothing never waits for it."""
-        return "simpy" if load_engine(self._asked) is story.simulate else "compiled"
+        load_engine(self._engine)
+        return self._engine
 
     @property
     def uses_threads(self) -> bool:

@@ -1,4 +1,4 @@
-"""The compiled engine's cache, and life without Numba."""
+"""The compiled engine's cache, and stopping it."""
 
 import errno
 import os
@@ -58,6 +58,15 @@ def test_the_cache_is_announced_and_kept_outside_a_read_only_install(tmp_path):
     assert python("import small", tmp_path, **home) == (first, "")
 
 
+def test_with_nowhere_to_cache_it_still_compiles_and_says_how_to_keep_it(tmp_path):
+    (tmp_path / "small.py").write_text(SMALL)
+    (tmp_path / "__pycache__").touch()
+    home = {"XDG_CACHE_HOME": str(tmp_path / "small.py"), "PYTHONPATH": str(ROOT)}
+    output, said = python("import small", tmp_path, **home)
+    assert output == ["2"]
+    assert "NUMBA_CACHE_DIR" in said
+
+
 def test_the_fingerprint_in_the_kernels_closure_sees_every_rule(tmp_path):
     shutil.copytree(ROOT / "sim", tmp_path / "sim", ignore=shutil.ignore_patterns("__pycache__"))
     with (tmp_path / "sim/engine/rules/phases.py").open("a") as rule:
@@ -84,11 +93,17 @@ def test_the_cache_tells_closures_apart(tmp_path, monkeypatch):
     assert [cached(adding(amount), tmp_path, monkeypatch)(1) for amount in (1, 2, 1)] == [2, 3, 2]
 
 
-@pytest.mark.parametrize("ending", ["nbi", "nbc", "seal"])
+def with_a_hole(data):
+    """Zeros in the middle. In machine code they would leave the pickle around it whole."""
+    middle = len(data) // 2
+    return data[:middle] + bytes(64) + data[middle + 64 :]
+
+
+@pytest.mark.parametrize("ending", ["nbi", "nbc"])
 @pytest.mark.parametrize(
     "damage",
-    [lambda data: b"", lambda data: data[:-9], lambda data: data[:20] + bytes(len(data) - 20)],
-    ids=["empty", "cut", "zeroed"],
+    [lambda data: b"", lambda data: data[:-9], lambda data: bytes(len(data)), with_a_hole],
+    ids=["empty", "cut", "zeroed", "holed"],
 )
 def test_a_damaged_cache_is_compiled_again_once(tmp_path, monkeypatch, caplog, ending, damage):
     cached(adding(1), tmp_path, monkeypatch)
@@ -116,9 +131,3 @@ def test_ctrl_c_stops_one_run_that_would_take_days(workers):
     endless = sim.load("16k_async", {"job.duration": "1e8y", "simulation.runs": 1})
     with pytest.raises(KeyboardInterrupt):
         sim.run(endless, engine="compiled", workers=workers, force=True, progress=interrupt_soon)
-
-
-def test_without_numba_it_runs_on_simpy_with_a_hint():
-    output, said = python("import sys; sys.modules['numba'] = None" + SCRIPT * 2, ROOT)
-    assert output[0] == "simpy"
-    assert [("'fast'" in line) for line in said.splitlines()] == [True]

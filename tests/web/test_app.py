@@ -1,6 +1,4 @@
 import re
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -11,7 +9,6 @@ from sim.api.calculator import glance as calculator
 from sim.montecarlo.runner import Runner
 from sim.scenario.loading.load import shipped_names
 from sim.web import app, form, groups, sliders
-from tests.helpers import ROOT
 
 
 @pytest.fixture
@@ -287,17 +284,6 @@ def test_what_is_no_state_is_refused():
         {"data": "[" * 9000, "content_type": "application/json"},
     ]
     assert [client.post("/answer", **body).status_code for body in bodies] == [400, 400, 415, 400]
-
-
-def test_without_the_extra_serve_says_what_to_install():
-    script = (
-        "import sys; sys.modules['flask'] = None; "
-        "from sim.cli import main; main(['serve', '--port', '0'])"
-    )
-    done = subprocess.run(
-        [sys.executable, "-c", script], cwd=ROOT, capture_output=True, text=True, timeout=60
-    )
-    assert (done.returncode, "'web'" in done.stderr) == (2, True)
 
 
 @pytest.mark.parametrize(("gpus", "work"), [("1024", "180d"), ("1048576", "4.219h")])

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Option
 
-from sim.base.errors import InputError, how_to_install
+from sim.base.errors import InputError
 
 LOOPBACK = "127.0.0.1"
 
@@ -15,15 +15,10 @@ Host = Annotated[str, Option(metavar="ADDRESS", help="The IP address to listen o
 
 def serve(port: Port = 8000, host: Host = LOOPBACK) -> None:
     """The calculator, in a browser."""
+    import waitress
+
     from sim.cli.output import say
-
-    try:
-        import waitress
-
-        from sim.web.app import MAX_BYTES, THREADS, create_app
-    except ImportError:
-        problem = f"needs Flask. {how_to_install('web')}"
-        raise InputError(problem, "serve") from None
+    from sim.web.app import MAX_BYTES, THREADS, create_app
 
     address = _address_of(host)
     app = create_app(loopback_only=address.is_loopback)
