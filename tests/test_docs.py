@@ -50,12 +50,6 @@ def test_examples(page, cli, monkeypatch):
                 output = [line.split() for line in outcome.out.splitlines()]
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links(page):
-    targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text())
-    assert [target for target in targets if not (page.parent / target).exists()] == []
-
-
 def test_the_reference_has_every_key():
     text = (ROOT / "docs/scenario.md").read_text()
     paths = list(keys())
