@@ -8,11 +8,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from sim.base.errors import InputError
+from sim.base.messages import Message
 from sim.base.units import show_duration
 from sim.engine.model import FULL_RESTART, Halt
 from sim.montecarlo.inputs import check_countable
 from sim.montecarlo.prepared import Prepared
-from sim.montecarlo.runner import Runner
+from sim.montecarlo.runner import INSIST, Runner
 from sim.montecarlo.runs import Request, play
 from sim.scenario.schema.sections import as_lognormal
 
@@ -176,11 +177,11 @@ def check_effort(requests: Sequence[Request], runner: Runner) -> list[float]:
         )
         if slowest.allocations:
             problem += "Stops count too, and faults in the queue, so check the times in scheduler. "
-        raise InputError(problem + runner.limit.mend, slowest.name)
+        raise InputError(Message(problem, runner.limit.mend), slowest.name)
     if max(counts) > MOST_RUNS:
         problem = (
             f"{max(counts):,} runs would take about {max(counts) * BYTES_A_RUN / 1e9:,.0f} GB of "
-            "memory. Ask for fewer runs or less precision, or insist with --force."
+            "memory. Ask for fewer runs or less precision, or "
         )
-        raise InputError(problem, requests[0].job.name)
+        raise InputError(Message(problem, INSIST), requests[0].job.name)
     return each_s

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sim.base.errors import InputError
+from sim.base.messages import Message, either
 from sim.base.units import show_duration
 from sim.engine.model import UNRECORDED, RecordedFault, Records, Stretch
 from sim.engine.records import dtype_of
@@ -194,9 +195,11 @@ def load_replay(scenario: Scenario, given: TraceFile, length_s: float) -> Replay
         )
         raise InputError(problem, scenario.name, key="failures.trace.over")
     if replay.copies * len(recording.faults) > MAX_ROWS:
-        problem = (
-            f"would take {replay.copies:,} copies of the trace for this job. "
-            "Use its rate instead: fit --write."
+        problem = Message(
+            f"would take {replay.copies:,} copies of the trace for this job. ",
+            "Use its rate instead: ",
+            either("fit --write", '{"failures.gpu_mtbf_s": sim.fit(file).gpu_mtbf_s}'),
+            ".",
         )
         raise InputError(problem, scenario.name, key="failures.trace")
     return replay

@@ -19,6 +19,7 @@ from contextlib import nullcontext, suppress
 from typing import Any, NamedTuple, Protocol, Self, TypeVar
 
 from sim.base.files import uninterrupted
+from sim.base.messages import Message, either
 from sim.engine import story
 from sim.engine.model import Batch, Halt
 from sim.engine.tally import Tallies
@@ -43,10 +44,14 @@ class Limit(NamedTuple):
     mend: str
 
 
+INSIST = Message("insist with ", either("--force", "force=True"), ".")
 USUAL_LIMIT = Limit(
     900,
-    "Check the failure rate and the size, ask for fewer runs, less precision or a shorter job, "
-    "or insist with --force.",
+    Message(
+        "Check the failure rate and the size, ask for fewer runs, less precision or a shorter "
+        "job, or ",
+        INSIST,
+    ),
 )
 _LOADING = threading.Lock()
 

@@ -10,10 +10,11 @@ from sim.api.calculator.glance import Best, Glance
 from sim.api.calculator.short_plan import ShortPlan
 from sim.api.run import page as run
 from sim.api.run.facts import RunFacts
+from sim.base.ledger import PARTS
 from sim.base.units import show_duration
 from sim.report.blocks import derived, operation
 from sim.report.charts.goodput import against_interval
-from sim.report.formatting import PARTS, percent, plural
+from sim.report.formatting import percent, plural
 from sim.report.page import Block, Chart, Heading, Page, Table, Text
 
 _LEAST_LOSS = 5e-5  # a smaller one would show as 0.00 points
@@ -128,7 +129,7 @@ def _chart(glance: Glance, narrow: bool) -> Iterator[Block]:
 
 def _shares(glance: Glance) -> Table:
     shares = {part: share for part, share in glance.shares.items() if share > 0}
-    rows = [[PARTS[part], percent(share)] for part, share in shares.items()]
+    rows = [[PARTS[part].label, percent(share)] for part, share in shares.items()]
     losses = [0.0 if part == "useful" else share for part, share in shares.items()]
     largest = max(losses) or 1
     bars = [loss / largest for loss in losses]

@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from sim.api.designs.compare_facts import Entry
+from sim.base.ledger import PARTS
 from sim.base.units import MINUTE
 from sim.report.charts import style
-from sim.report.formatting import LOSSES, PARTS, percent, short
+from sim.report.formatting import LOSSES, percent, short
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -49,7 +50,7 @@ def cost_of_a_fault(figure: Figure, entries: Sequence[Entry]) -> None:
 
 def _share_layer(entries: Sequence[Entry], part: str) -> _Layer:
     percentages = [100 * entry.simulated.shares[part] for entry in entries]
-    return _Layer(PARTS[part], style.PART_COLOURS[part], percentages)
+    return _Layer(PARTS[part].label, PARTS[part].colour, percentages)
 
 
 def _loss_layer(entries: Sequence[Entry], loss: str) -> _Layer:

@@ -7,10 +7,11 @@ from sim.api.designs.columns import Columns, fitted, table
 from sim.api.designs.compare_charts import cost_of_a_fault, time_not_useful
 from sim.api.designs.compare_facts import CompareFacts, Entry
 from sim.api.designs.winners import NINE_IN_TEN, UNIT_COST, Designs
+from sim.base.ledger import PARTS
 from sim.base.units import show_duration
 from sim.report.blocks import assumptions, derived, operation
 from sim.report.blocks.common import gain_cell
-from sim.report.formatting import ABSENT, LOSSES, PARTS, amount, percent, plural, points, short
+from sim.report.formatting import ABSENT, LOSSES, amount, percent, plural, points, short
 from sim.report.page import CHART_WIDTH, Block, Brief, Chart, Detail, Folded, Heading, Page, Text
 
 _GAIN = "Points over\nthe first"
@@ -68,7 +69,7 @@ def _names(entries: Sequence[Entry]) -> Columns:
 def _largest_loss(entry: Entry) -> str:
     losses = {part: share for part, share in entry.simulated.shares.items() if part != "useful"}
     part = max(losses, key=lambda part: losses[part])
-    return PARTS[part] if losses[part] >= _LEAST_SHARE else ABSENT
+    return PARTS[part].label if losses[part] >= _LEAST_SHARE else ABSENT
 
 
 def _columns(entries: Sequence[Entry], designs: Designs) -> Columns:
@@ -114,10 +115,10 @@ def _evidence(entries: Sequence[Entry]) -> Iterator[Block]:
 
 def _shares(entries: Sequence[Entry]) -> Columns:
     columns: Columns = {}
-    for part, name in PARTS.items():
+    for part in PARTS:
         shares = [entry.simulated.shares[part] for entry in entries]
         if part == "useful" or max(shares) >= _LEAST_SHARE:
-            columns[name] = list(map(percent, shares))
+            columns[PARTS[part].label] = list(map(percent, shares))
     exact = [entry.analytic.exact for entry in entries]
     if any(exact):
         columns["Exact goodput"] = [percent(each.goodput if each else None) for each in exact]

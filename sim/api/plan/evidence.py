@@ -6,11 +6,12 @@ from functools import partial
 
 from sim.api.plan import charts, decision, recommendations, roadmap
 from sim.api.plan.facts import PlanFacts
+from sim.base.ledger import PARTS
 from sim.base.units import show_duration
 from sim.report.blocks import dates
 from sim.report.blocks.common import lever_table, those_that_matter
 from sim.report.charts import goodput
-from sim.report.formatting import PARTS, money, percent, plural, points
+from sim.report.formatting import money, percent, plural, points
 from sim.report.page import CHART_WIDTH, Block, Chart, Heading, Table, Text
 
 _LEAST_SHARE = 5e-5  # a smaller one would show as 0.00%
@@ -60,10 +61,10 @@ def _shares(result: PlanFacts) -> Table:
     if decision.changes(result):
         outcomes["Recommended"] = result.recommended
     rows = []
-    for part, name in PARTS.items():
+    for part in PARTS:
         shares = [outcome.shares.get(part, 0.0) for outcome in outcomes.values()]
         if max(shares) >= _LEAST_SHARE:
-            rows.append([name, *map(percent, shares)])
+            rows.append([PARTS[part].label, *map(percent, shares)])
     return Table(["Where the time goes", *outcomes], rows)
 
 

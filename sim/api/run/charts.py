@@ -9,15 +9,16 @@ import numpy as np
 
 from sim.api.run.detail import PoolCurves
 from sim.api.run.facts import RunFacts
+from sim.base.ledger import PARTS
 from sim.engine.timeline import Span, Timeline
 from sim.report.charts import style
-from sim.report.formatting import PARTS, RESTART_STEPS, percent
+from sim.report.formatting import RESTART_STEPS, percent
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-_LANE_NAMES = PARTS | RESTART_STEPS
+_LANE_NAMES = {name: part.label for name, part in PARTS.items()} | RESTART_STEPS
 _MARKERS = {"fault": "X", "relapse": "D", "false alarm": "^", "noticed": "o", "stop": "s"}
 _MARK_ROW = -1  # above the first lane
 
@@ -62,7 +63,7 @@ def _lanes(spans: Sequence[Span]) -> dict[str, list[Span]]:
 
 def _draw_lane(axes: Axes, row: int, spans: Sequence[Span], unit_s: float) -> None:
     bars = [(span.start_s / unit_s, (span.end_s - span.start_s) / unit_s) for span in spans]
-    colour = style.PART_COLOURS[spans[0].part]
+    colour = PARTS[spans[0].part].colour
     axes.broken_barh(bars, (row - 0.35, 0.7), facecolor=colour, edgecolor=colour, linewidth=0.5)
 
 

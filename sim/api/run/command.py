@@ -13,7 +13,6 @@ from sim.api.run import bursts
 from sim.api.run import detail as run_detail
 from sim.api.run.facts import RunFacts, Timing
 from sim.api.run.page import page
-from sim.base.arguments import names_arguments
 from sim.base.ledger import PARTS
 from sim.base.messages import Message
 from sim.montecarlo import cautions, statistics, verdict
@@ -132,7 +131,6 @@ def with_detail(result: RunResult, runner: Runner) -> RunResult:
     return replace(result, detail=detail)
 
 
-@names_arguments
 def run(
     scenario: Loadable,
     *,

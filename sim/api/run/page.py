@@ -6,13 +6,13 @@ from functools import partial
 from sim.api.run import evidence
 from sim.api.run import summary as run_summary
 from sim.api.run.facts import RunFacts
+from sim.base.ledger import PARTS
 from sim.base.units import show_duration
 from sim.montecarlo.statistics import Simulated, Spread
 from sim.report.blocks import assumptions, derived, operation
 from sim.report.blocks.common import class_table, spread_text
 from sim.report.formatting import (
     LOSSES,
-    PARTS,
     RESTART_STEPS,
     amount,
     money,
@@ -173,7 +173,7 @@ def _cost(cost: Spread, currency: str | None) -> str:
 
 def _shares(simulated: Simulated) -> Table:
     rows = [
-        [PARTS[part], percent(share)]
+        [PARTS[part].label, percent(share)]
         for part, share in simulated.shares.items()
         if share or part == "useful"
     ]

@@ -3,20 +3,10 @@
 from collections.abc import Iterator
 
 from sim.api.run.facts import RunFacts
+from sim.base.ledger import PARTS
 from sim.base.units import show_duration
 from sim.report.formatting import money, percent, plural
 from sim.report.page import Card
-
-_LOST_TO = {
-    "checkpoint_stall": "pausing to take checkpoints",
-    "lost_work": "work that has to be done again",
-    "detection": "faults that are not yet noticed",
-    "attribution": "finding the node at fault",
-    "waiting": "waiting for nodes",
-    "restart": "restarting",
-    "queued": "waiting in the queue",
-    "slowdown": "running below full speed",
-}
 
 
 def between(shares: tuple[float, float], digits: int = 1) -> str:
@@ -50,10 +40,10 @@ def _goodput(result: RunFacts) -> Iterator[str]:
 
 def _largest_loss(result: RunFacts) -> Iterator[str]:
     shares = result.simulated.shares
-    part = max(_LOST_TO, key=shares.__getitem__)
+    part = max((part for part in PARTS if part != "useful"), key=shares.__getitem__)
     if shares[part]:
         share = percent(shares[part], 1)
-        yield f"The largest loss, {share} of the time, comes from {_LOST_TO[part]}."
+        yield f"The largest loss, {share} of the time, comes from {PARTS[part].phrase}."
 
 
 def _time_and_money(result: RunFacts) -> Iterator[str]:

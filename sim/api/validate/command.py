@@ -9,7 +9,6 @@ from sim.api.options import runner_for
 from sim.api.validate import closed_forms, published
 from sim.api.validate.facts import FAMILIES, Cell, Check, Checks
 from sim.api.validate.page import page
-from sim.base.arguments import names_arguments
 from sim.base.errors import InputError
 from sim.montecarlo import statistics, verdict
 from sim.montecarlo.effort import step_rate
@@ -106,7 +105,6 @@ def _published_check(figure: published.Figure) -> Check:
     return replace(check, published=figure.published, source=figure.source)
 
 
-@names_arguments
 def validate(
     *,
     runs: int | None = None,

@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from sim.advice.tuning.curves import Dot, IntervalCurves, SizeCurves
+from sim.base.ledger import PARTS
 from sim.base.units import show_duration
 from sim.report.charts import style
-from sim.report.formatting import PARTS, percent
+from sim.report.formatting import percent
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -143,6 +144,6 @@ def where_time_goes(figure: Figure, shares: dict[str, float]) -> None:
     """Draw the parts of the ledger that are not useful work."""
     title = f"The {percent(1 - shares['useful'], 1)} that is not useful"
     lost = [part for part, share in shares.items() if part != "useful" and share > 0]
-    bars = [(PARTS[part], shares[part]) for part in lost]
-    colours = [style.PART_COLOURS[part] for part in lost]
+    bars = [(PARTS[part].label, shares[part]) for part in lost]
+    colours = [PARTS[part].colour for part in lost]
     share_bars(figure, title, bars, colours)

@@ -25,17 +25,6 @@ YELLOW = "#F0E442"
 INK = "#1b1f24"
 GREY = "#777777"
 SERIES = (BLUE, ORANGE, GREEN, PINK, SKY, RED, GREY)
-PART_COLOURS = {
-    "useful": GREEN,
-    "checkpoint_stall": SKY,
-    "lost_work": RED,
-    "detection": ORANGE,
-    "attribution": YELLOW,
-    "waiting": GREY,
-    "restart": BLUE,
-    "queued": INK,
-    "slowdown": PINK,
-}
 FORMULA_LINES: dict[str, dict[str, Any]] = {
     "young": {"color": ORANGE, "linestyle": ":", "label": "Young"},
     # Daly's is often the exact curve too, so it is a broad band that shows on both sides.
