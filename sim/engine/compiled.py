@@ -6,38 +6,21 @@ written a second time, as Python's integers do not wrap.
 
 import inspect
 from collections import namedtuple
-from dataclasses import fields
+from dataclasses import MISSING, fields
 from functools import cache
 from importlib import import_module
 from pkgutil import iter_modules
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 from numba.extending import overload, register_jitable
 
 from sim.engine import draws, jit, rules
 from sim.engine.draws import GOLDEN, GRAIN, LANE, MIX_1, MIX_2, PURPOSES
-from sim.engine.model import (
-    FULL_RESTART,
-    RUNGS,
-    UNLIMITED,
-    Batch,
-    Kind,
-    Model,
-    RecordedFault,
-    Records,
-    Stretch,
-)
-from sim.engine.records import dtype_of
+from sim.engine.model import RUNGS, Batch, Kind, Model, RecordedFault, Records, Stretch, dtype_of
 from sim.engine.rules import phases, strikes
-from sim.engine.state import (
-    BadNode,
-    Corruption,
-    Due,
-    Run,
-    Tables,
-)
-from sim.engine.tally import FIRST_CLASS_ACCOUNT, Account, RungTally, Tallies, Totals
+from sim.engine.state import Run, Tables, new_tables
+from sim.engine.tally import Account, RungTally, Tallies, Totals
 
 FIRST_HEAP_ROOM = 2**10
 # The runs of a batch share tables of epochs, and start far enough apart to ignore each other's.
@@ -55,24 +38,9 @@ def wrapping_uniform(key: int, purpose: int, index: int, attempt: int) -> float:
     return float((np.int64((bits ^ bits >> np.uint64(31)) >> np.uint64(12)) + 0.5) * GRAIN)
 
 
-# Most jobs have these values. The loop is compiled a second time with them as constants, which
-# strips it of the rules that cannot apply.
-PLAIN = {
-    "replays": False,
-    "work_s": np.inf,
-    "false_alarm_every_s": np.inf,
-    "weibull_shape": 1.0,
-    "has_silent": False,
-    "detection_varies": False,
-    "slices": 1,
-    "copies": 0,
-    "memory_stall_s": 0.0,
-    "rung_for": (FULL_RESTART,) * RUNGS,
-    "spares": UNLIMITED,
-    "scheduled": False,
-    "replicas": 0,
-    "live_replicas": False,
-}
+# Most jobs use no further rule. The loop is compiled a second time with the defaults as constants,
+# which strips it of the rules that cannot apply.
+PLAIN = {field.name: field.default for field in fields(Model) if field.default is not MISSING}
 as_plain = jit.constant_setter(PLAIN)
 
 
@@ -169,31 +137,13 @@ def _model_tuple(model: Model) -> Any:
 
 def _arguments(batch: Batch, heap_room: int) -> tuple[Any, ...]:
     """The kernel's arguments. The last three are filled in, and each has a spare, blank row."""
-    nodes = batch.model.nodes
     count = len(batch.runs)
-    causes = FIRST_CLASS_ACCOUNT + len(batch.kinds)
-    tables = Tables(
-        kinds=batch.kinds,
-        trace=batch.trace,
-        stretches=batch.stretches,
-        repair_samples_s=batch.repair_samples_s,
-        accounts=_zeros(Account, causes),
-        rungs=_zeros(RungTally, RUNGS),
-        is_bad=_zeros(bool, nodes),
-        drained_in=_zeros(int, nodes),
-        bad_nodes=_zeros(BadNode, nodes),
-        repairs=_zeros(Due, heap_room),
-        absences=_zeros(Due, heap_room),
-        replica_marks=_zeros(int, batch.model.replicas),
-        unnoticed=_zeros(Due, heap_room),
-        unnoticed_of_kind=_zeros(int, len(batch.kinds)),
-        corruptions=_zeros(Corruption, heap_room),
-        heap_room=heap_room,
-    )
+    given = batch.kinds, batch.trace, batch.stretches, batch.repair_samples_s
+    tables = new_tables(batch.model, given, heap_room, dense=_zeros, sparse=_zeros)
     results = (
         _zeros(Totals, count),
         _zeros(RungTally, count + 1, RUNGS),
-        _zeros(Account, count + 1, causes),
+        _zeros(Account, count + 1, len(tables.accounts)),
     )
     model = _model_tuple(batch.model)
     runs = _zeros(Run, 2)
@@ -201,10 +151,13 @@ def _arguments(batch: Batch, heap_room: int) -> tuple[Any, ...]:
     return model, is_plain, tables, batch.halt.flag, runs, batch.seed, batch.runs.start, *results
 
 
+def _zero_of(declared: Any) -> Any:
+    return tuple(map(_zero_of, get_args(declared))) or declared()
+
+
 def _empty_batch() -> Batch:
     """A batch of no runs, whose arguments have the types of every other's."""
-    values: dict[str, Any] = {field.name: 0 for field in fields(Model)}
-    values |= {"rung_for": (0, 0, 0), "rung_s": (0.0,) * RUNGS, "rung_success": (0.0,) * RUNGS}
+    values: dict[str, Any] = {field.name: _zero_of(field.type) for field in fields(Model)}
     tables = _zeros(Kind, 0), _zeros(RecordedFault, 0), _zeros(Stretch, 0), np.zeros(0)
     return Batch(Model(**values), 0, range(0), *tables)
 

@@ -1,12 +1,17 @@
 """What an engine is given: the constants of a job, as numbers. Times are seconds."""
 
-from dataclasses import dataclass, field
-from typing import Any
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass, field, fields, is_dataclass
+from functools import cache
+from operator import attrgetter
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-Records = NDArray[Any]  # an array whose fields are those of a dataclass
+T = TypeVar("T")
+Records = NDArray[Any]  # an array with the fields of a dataclass, so that rules read both alike
 
 # The rungs of the ladder, lightest first.
 IN_PROCESS, REPLACE_NODE, FULL_RESTART = range(3)
@@ -16,58 +21,63 @@ UNLIMITED = -1  # spares
 UNRECORDED = -1  # a class or a repair time that a trace leaves to be drawn
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Model:
-    """The constants of a job."""
+    """The constants of a job.
+
+    Those of a further rule have defaults that leave it off. For a job that has every default, the
+    compiled engine takes them as fixed, and so a rule costs nothing where it is not used.
+    """
 
     nodes: int
     tracks_nodes: bool  # something depends on which nodes are bad
     duration_s: float  # one of these two is infinite
-    work_s: float
+    work_s: float = math.inf
     patience: int  # setbacks in a row after which a run gives up on its work
 
     mtbf_s: float  # of the whole job
     evidence: int  # the failures that it was estimated from, or 0 to take it as certain
-    weibull_shape: float
-    replays: bool  # faults come from a trace
-    period_s: float  # after which the trace repeats; 0 if it does not
-    has_silent: bool  # some class is noticed only later
-    detection_varies: bool  # some class's detection time is lognormal
+    weibull_shape: float = 1.0
+    replays: bool = False  # faults come from a trace
+    period_s: float = 0.0  # after which the trace repeats; 0 if it does not
+    has_silent: bool = False  # some class is noticed only later
+    detection_varies: bool = False  # some class's detection time is lognormal
     timeout_s: float
-    false_alarm_every_s: float  # infinite for none
+    false_alarm_every_s: float = math.inf
     attribution_s: float
     relapse_s: float
 
     slice_s: float  # work between checkpoints of the quickest tier
-    slices: int  # between storage checkpoints
+    slices: int = 1  # between storage checkpoints
     stall_s: float
     persist_s: float
     load_s: float
-    copies: int  # nodes in a group that hold each other's memory checkpoints; 0 without that tier
-    memory_stall_s: float
-    memory_load_s: float
+    copies: int = 0  # nodes in a group that hold each other's memory checkpoints
+    memory_stall_s: float = 0.0
+    memory_load_s: float = 0.0
 
-    rung_for: tuple[int, int, int]  # for each need, the lightest configured rung that covers it
+    # For each need, the lightest configured rung that covers it.
+    rung_for: tuple[int, int, int] = (FULL_RESTART, FULL_RESTART, FULL_RESTART)
     rung_s: tuple[float, float, float]
     rung_success: tuple[float, float, float]
 
-    spares: int
-    repair_median_s: float
-    repair_sigma: float
+    spares: int = UNLIMITED
+    repair_median_s: float = 0.0
+    repair_sigma: float = 0.0
 
-    scheduled: bool  # the job lives in allocations
-    time_limit_s: float  # either of these two may be infinite
-    preempt_every_s: float
-    notice_s: float  # either of these two is 0 unless it is long enough for a last checkpoint
-    preempt_notice_s: float
-    queue_median_s: float
-    queue_sigma: float
+    scheduled: bool = False  # the job lives in allocations
+    time_limit_s: float = math.inf
+    preempt_every_s: float = math.inf
+    notice_s: float = 0.0  # either notice is 0 unless it is long enough for a last checkpoint
+    preempt_notice_s: float = 0.0
+    queue_median_s: float = 0.0
+    queue_sigma: float = 0.0
 
-    replicas: int  # of an elastic job, whose middle rung drops some; 0 for any other job
-    replica_nodes: int
-    live_replicas: bool  # they hold the state, so only a full restart goes back to a checkpoint
-    back_after_s: float
-    overhead: float
+    replicas: int = 0  # of an elastic job, whose middle rung drops some
+    replica_nodes: int = 0
+    live_replicas: bool = False  # they hold the state, so only a full restart loses work
+    back_after_s: float = 0.0
+    overhead: float = 0.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -131,3 +141,24 @@ class Batch:
     stretches: Records  # one for each run, if there is a trace
     repair_samples_s: NDArray[Any]  # if there are any, repair times are drawn from these
     halt: Halt = field(default_factory=Halt)
+
+
+@cache
+def dtype_of(shape: Any) -> np.dtype[Any]:
+    """The record type that has the fields of the dataclass `shape`, nested ones included."""
+    if not is_dataclass(shape):
+        plain: np.dtype[Any] = np.dtype(shape)
+        return plain
+    types: dict[str, Any] = {each.name: each.type for each in fields(shape)}
+    return np.dtype([(name, dtype_of(inner)) for name, inner in types.items()], align=True)
+
+
+def to_records(shape: type, items: Iterable[Any]) -> Records:
+    """An array of `items`, which are instances of the flat dataclass `shape`."""
+    values = attrgetter(*(each.name for each in fields(shape)))
+    return np.array([values(item) for item in items], dtype_of(shape))
+
+
+def from_records(shape: type[T], records: Records) -> list[T]:
+    """The inverse of `to_records`."""
+    return [shape(*values) for values in records.tolist()]

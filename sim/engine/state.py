@@ -3,11 +3,12 @@
 Times are seconds. One that ends in `_at` is a moment on the run's wall clock.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Generic, NamedTuple, Protocol, TypeVar
+from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
-from sim.engine.model import Kind, RecordedFault, Stretch
-from sim.engine.tally import Account, RungTally, Totals
+from sim.engine.model import RUNGS, Kind, Model, RecordedFault, Stretch
+from sim.engine.tally import FIRST_CLASS_ACCOUNT, Account, RungTally, Totals
 
 # Phases. Detection and attribution are one phase, as nothing can happen between them.
 TRAINING, INVESTIGATING, WAITING, RESTARTING, LOADING, SAVING, QUEUED = range(7)
@@ -196,3 +197,30 @@ class Tables(NamedTuple):
     unnoticed_of_kind: Table[int]  # by class
     corruptions: Table[Corruption]
     heap_room: int  # the entries that a heap can hold
+
+
+Given = tuple[Table[Kind], Table[RecordedFault], Table[Stretch], Table[float]]
+Blank = Callable[[type, int], Table[Any]]  # makes a table of so many items, all zeros
+
+
+def new_tables(model: Model, given: Given, heap_room: int, dense: Blank, sparse: Blank) -> Tables:
+    """The `given` tables and blank ones, for either engine.
+
+    A table that grows with the job is `sparse`, so that SimPy's set-up is free of the job's size.
+    """
+    classes = len(given[0])
+    return Tables(
+        *given,
+        accounts=dense(Account, FIRST_CLASS_ACCOUNT + classes),
+        rungs=dense(RungTally, RUNGS),
+        is_bad=sparse(bool, model.nodes),
+        drained_in=sparse(int, model.nodes),
+        bad_nodes=sparse(BadNode, model.nodes),
+        repairs=sparse(Due, heap_room),
+        absences=sparse(Due, heap_room),
+        replica_marks=sparse(int, model.replicas),
+        unnoticed=sparse(Due, heap_room),
+        unnoticed_of_kind=dense(int, classes),
+        corruptions=sparse(Corruption, heap_room),
+        heap_room=heap_room,
+    )

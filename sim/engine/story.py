@@ -8,17 +8,19 @@ from typing import Protocol
 import simpy
 
 from sim.engine import draws
-from sim.engine.model import RUNGS, Batch, Kind, Model, RecordedFault, Stretch
-from sim.engine.records import from_records, to_records
-from sim.engine.rules import phases, strikes
-from sim.engine.state import (
-    BadNode,
-    Corruption,
-    Due,
-    Run,
-    Tables,
+from sim.engine.model import (
+    RUNGS,
+    Batch,
+    Kind,
+    Model,
+    RecordedFault,
+    Stretch,
+    from_records,
+    to_records,
 )
-from sim.engine.tally import FIRST_CLASS_ACCOUNT, Account, RungTally, Tallies, Totals
+from sim.engine.rules import phases, strikes
+from sim.engine.state import Run, Tables, new_tables
+from sim.engine.tally import Account, RungTally, Tallies, Totals
 
 Story = Generator[simpy.Event, None, None]
 
@@ -89,28 +91,23 @@ def faults(world: World, job: simpy.Process) -> Story:
 
 
 def fresh_tables(batch: Batch, place: int) -> Tables:
-    """The tables of one run. Those by node are sparse, so the set-up is free of the job's size."""
+    """The tables of the run at `place` in `batch`."""
     trace = batch.trace
     if batch.model.replays:
         first, rows = batch.stretches[place].tolist()
         trace = trace[first : first + rows]
-    return Tables(
-        kinds=from_records(Kind, batch.kinds),
-        trace=from_records(RecordedFault, trace),
-        stretches={place: Stretch(0, len(trace))},
-        repair_samples_s=batch.repair_samples_s.tolist(),
-        accounts=[Account() for _ in range(FIRST_CLASS_ACCOUNT + len(batch.kinds))],
-        rungs=[RungTally() for _ in range(RUNGS)],
-        is_bad=defaultdict(bool),
-        drained_in=defaultdict(int),
-        bad_nodes=defaultdict(BadNode),
-        repairs=defaultdict(Due),
-        absences=defaultdict(Due),
-        replica_marks=defaultdict(int),
-        unnoticed=defaultdict(Due),
-        unnoticed_of_kind=[0] * len(batch.kinds),
-        corruptions=defaultdict(Corruption),
+    given = (
+        from_records(Kind, batch.kinds),
+        from_records(RecordedFault, trace),
+        {place: Stretch(0, len(trace))},
+        batch.repair_samples_s.tolist(),
+    )
+    return new_tables(
+        batch.model,
+        given,
         heap_room=2**62,
+        dense=lambda item, size: [item() for _ in range(size)],
+        sparse=lambda item, size: defaultdict(item),
     )
 
 

@@ -1,15 +1,14 @@
 """What a run adds up as it goes, and the ledger that follows from that."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sim.base.ledger import PARTS
-from sim.engine.model import Records
-from sim.engine.records import from_records
+from sim.engine.model import Records, from_records
 
 Floats = NDArray[np.float64]
 
@@ -44,11 +43,11 @@ class Account:
     faults: float = 0.0
     interruptions: float = 0.0
     lost_work: float = 0.0
-    detection: float = 0.0
+    detection: float = 0.0  # from here on, the parts of a downtime, in the order that they come
     attribution: float = 0.0
     waiting: float = 0.0
-    restart: float = 0.0
     queued: float = 0.0
+    restart: float = 0.0
 
     @property
     def recovery_s(self) -> float:
@@ -59,6 +58,11 @@ class Account:
     def cost_s(self) -> float:
         """All that its interruptions cost."""
         return self.lost_work + self.detection + self.recovery_s
+
+
+_ACCOUNTED = [field.name for field in fields(Account)]
+DOWNTIME = _ACCOUNTED[_ACCOUNTED.index("detection") :]
+COLUMNS = (*(field.name for field in fields(Totals)), *_ACCOUNTED)  # each run has a figure of each
 
 
 @dataclass(slots=True)

@@ -10,16 +10,9 @@ from sim.engine import story
 from sim.engine.model import REPLACE_NODE, Batch, Model
 from sim.engine.rules import progress
 from sim.engine.state import LOADING, QUEUED, SAVING, TRAINING, Run, Tables
-from sim.engine.tally import FALSE_ALARMS_ACCOUNT, RELAPSES_ACCOUNT
+from sim.engine.tally import DOWNTIME, FALSE_ALARMS_ACCOUNT, RELAPSES_ACCOUNT
 
 SHORTEST_SPAN_S = 1e-7  # anything shorter is the dust of rounding
-_DOWNTIME = (
-    "detection",
-    "attribution",
-    "waiting",
-    "queued",
-    "restart",
-)  # in the order that they come
 _RUNGS = ("in_process", "replace_node", "full_restart")
 _MARKED_CAUSES = {RELAPSES_ACCOUNT: "relapse", FALSE_ALARMS_ACCOUNT: "false alarm"}
 
@@ -57,7 +50,7 @@ class _Recorder:
 
     def phase(self, run: Run, tables: Tables) -> None:
         accounts = [tables.accounts[cause] for cause in range(len(tables.accounts))]
-        booked = {part: sum(getattr(each, part) for each in accounts) for part in _DOWNTIME}
+        booked = {part: sum(getattr(each, part) for each in accounts) for part in DOWNTIME}
         self.snapshots.append(_Snapshot(deepcopy(run), booked))
         for cause, name in _MARKED_CAUSES.items():
             if accounts[cause].interruptions > self.opened[cause]:
@@ -110,7 +103,7 @@ def _restart_step(model: Model, run: Run) -> str:
 def _downtime(model: Model, before: _Snapshot, after: _Snapshot) -> Iterator[Span]:
     """Whatever the rules booked between two snapshots."""
     now = before.run.now
-    for part in _DOWNTIME:
+    for part in DOWNTIME:
         end_s = now + (after.downtime_s[part] - before.downtime_s[part])
         step = _restart_step(model, before.run) if part == "restart" else ""
         yield Span(part, now, end_s, step)

@@ -1,6 +1,7 @@
 """A prepared job and an interval, as the numbers and tables that an engine is given."""
 
 import math
+from dataclasses import replace
 from itertools import accumulate
 
 import numpy as np
@@ -11,17 +12,17 @@ from sim.engine.model import (
     FULL_RESTART,
     IN_PROCESS,
     REPLACE_NODE,
-    UNLIMITED,
     Batch,
     Kind,
     Model,
     RecordedFault,
     Records,
     Stretch,
+    to_records,
 )
-from sim.engine.records import to_records
-from sim.montecarlo.prepared import Allocations, DrawnFaults, Prepared
+from sim.montecarlo.prepared import DrawnFaults, Prepared
 from sim.scenario.schema.scenario import Rung
+from sim.scenario.schema.sections import as_lognormal
 from sim.scenario.schema.values import NEEDS
 
 MOST_CHECKPOINTS = 1e13  # beyond this, a float cannot count them
@@ -41,83 +42,88 @@ def check_countable(job: Prepared, interval_s: float) -> None:
     raise InputError(problem, job.name, key=key)
 
 
-def _period_s(job: Prepared) -> float:
-    replay = job.replay
-    if replay and replay.rotates and job.duration_s > replay.span_s:
-        return replay.span_s
-    return 0.0
-
-
-def _rung_for(job: Prepared) -> tuple[int, int, int]:
-    middle = (
-        REPLACE_NODE if job.recovery.replace_node or job.recovery.drop_replica else FULL_RESTART
-    )
-    lightest = IN_PROCESS if job.recovery.in_process else middle
-    return lightest, middle, FULL_RESTART
-
-
-def _tracks_nodes(job: Prepared) -> bool:
-    """Where every diagnosis is right, only a pool, a memory tier or replicas ask which node."""
-    can_relapse = any(kind.accuracy < 1 for kind in job.classes)
-    has_pool = job.spare_nodes is not None
-    return can_relapse or has_pool or bool(job.memory or job.recovery.drop_replica)
-
-
-def model_of(job: Prepared, interval_s: float) -> Model:
-    """The constants of `job`, with storage checkpoints `interval_s` apart."""
+def _core_model(job: Prepared, interval_s: float) -> Model:
+    """The constants of the core rules, the classes and the ladder."""
     drawn = job.faults if isinstance(job.faults, DrawnFaults) else DrawnFaults(job.faults.mtbf_s)
     alarm_rate = job.detection.false_alarm_rate
-    slice_s = job.memory_interval_s or interval_s
-    memory = job.memory
     lightest = job.recovery.in_process or _NO_RUNG
-    drop = job.recovery.drop_replica
-    middle = job.recovery.replace_node or drop or _NO_RUNG
-    allocations = job.allocations or Allocations()
-    repair = job.repair_time
+    middle = job.recovery.replace_node or job.recovery.drop_replica or _NO_RUNG
+    for_a_node = FULL_RESTART if middle is _NO_RUNG else REPLACE_NODE
     return Model(
         nodes=job.nodes,
-        tracks_nodes=_tracks_nodes(job),
+        tracks_nodes=any(kind.accuracy < 1 for kind in job.classes),
         duration_s=job.duration_s,
         work_s=job.work_s,
         patience=job.simulation.give_up_after,
         mtbf_s=drawn.mtbf_s,
         evidence=drawn.evidence,
         weibull_shape=drawn.weibull_shape,
-        replays=job.replay is not None,
-        period_s=_period_s(job),
         has_silent=any(kind.is_silent for kind in job.classes),
         detection_varies=any(kind.detection.sigma for kind in job.classes),
         timeout_s=job.detection.timeout,
         false_alarm_every_s=1 / alarm_rate if alarm_rate else math.inf,
         attribution_s=job.attribution.time,
         relapse_s=job.attribution.relapse,
-        slice_s=slice_s,
-        slices=round(job.snap(interval_s) / slice_s),
+        slice_s=interval_s,
         stall_s=job.stall_s,
         persist_s=job.persist_s,
         load_s=job.restart.load,
-        copies=memory.copies if memory else 0,
-        memory_stall_s=memory.stall_s if memory else 0.0,
-        memory_load_s=memory.load_s if memory else 0.0,
-        rung_for=_rung_for(job),
+        rung_for=(IN_PROCESS if job.recovery.in_process else for_a_node, for_a_node, FULL_RESTART),
         rung_s=(lightest.time, middle.time, job.restart.total_s),
         rung_success=(lightest.success, middle.success, 1.0),
-        spares=UNLIMITED if job.spare_nodes is None else job.spare_nodes,
-        repair_median_s=repair.median if repair else 0.0,
-        repair_sigma=repair.sigma if repair else 0.0,
-        scheduled=job.allocations is not None,
-        time_limit_s=allocations.time_limit_s,
-        preempt_every_s=allocations.preempt_every_s,
-        notice_s=allocations.notice_s,
-        preempt_notice_s=allocations.preempt_notice_s,
-        queue_median_s=allocations.queue.median,
-        queue_sigma=allocations.queue.sigma,
-        replicas=job.gpus // drop.gpus if drop else 0,
-        replica_nodes=drop.gpus // job.gpus_per_node if drop else 0,
-        live_replicas=bool(drop and not drop.reloads),
-        back_after_s=drop.back_after if drop else 0.0,
-        overhead=drop.overhead if drop else 0.0,
     )
+
+
+def model_of(job: Prepared, interval_s: float) -> Model:
+    """The constants of `job`, with storage checkpoints `interval_s` apart.
+
+    Each further rule that the job uses sets its own, and the others keep their defaults.
+    """
+    model = _core_model(job, interval_s)
+    if replay := job.replay:
+        repeats = replay.rotates and job.duration_s > replay.span_s
+        model = replace(model, replays=True, period_s=replay.span_s if repeats else 0.0)
+    if memory := job.memory:
+        model = replace(
+            model,
+            tracks_nodes=True,
+            slice_s=memory.interval_s,
+            slices=round(job.snap(interval_s) / memory.interval_s),
+            copies=memory.copies,
+            memory_stall_s=memory.stall_s,
+            memory_load_s=memory.load_s,
+        )
+    if job.spare_nodes is not None:
+        repair = job.repair_time or as_lognormal(0.0)
+        model = replace(
+            model,
+            tracks_nodes=True,
+            spares=job.spare_nodes,
+            repair_median_s=repair.median,
+            repair_sigma=repair.sigma,
+        )
+    if allocations := job.allocations:
+        model = replace(
+            model,
+            scheduled=True,
+            time_limit_s=allocations.time_limit_s,
+            preempt_every_s=allocations.preempt_every_s,
+            notice_s=allocations.notice_s,
+            preempt_notice_s=allocations.preempt_notice_s,
+            queue_median_s=allocations.queue.median,
+            queue_sigma=allocations.queue.sigma,
+        )
+    if drop := job.recovery.drop_replica:
+        model = replace(
+            model,
+            tracks_nodes=True,
+            replicas=job.gpus // drop.gpus,
+            replica_nodes=drop.gpus // job.gpus_per_node,
+            live_replicas=not drop.reloads,
+            back_after_s=drop.back_after,
+            overhead=drop.overhead,
+        )
+    return model
 
 
 def _kinds(job: Prepared) -> Records:

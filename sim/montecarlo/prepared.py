@@ -4,9 +4,9 @@ A search varies these numbers, and never goes back to the scenario.
 """
 
 import math
-from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import NamedTuple
 
 from sim.base.messages import Message
 from sim.base.units import show_duration
@@ -77,6 +77,13 @@ class MemoryTier:
     stall_s: float
     load_s: float
     copies: int
+
+
+class Feature(NamedTuple):
+    """A feature of a job, as the sentences on what the formulas leave out name it."""
+
+    beyond_exact: str | None  # None if the exact solution covers it
+    beyond_daly: str | None = None  # if a page should say that Young and Daly know nothing of it
 
 
 @dataclass(frozen=True)
@@ -188,10 +195,34 @@ class Prepared:
             queue_s=allocations.queue.mean_s,
         )
 
+    @property
+    def features(self) -> list[Feature]:
+        """What the job uses beyond the core rules."""
+        shape = self.faults.weibull_shape if isinstance(self.faults, DrawnFaults) else 1
+        has_ladder = self.recovery.in_process or self.recovery.replace_node
+        allocations = self.allocations or Allocations()
+        kinds = self.classes if self.replay else self.occurring  # a trace may name any class
+        used = {
+            Feature("a fault trace"): self.replay,
+            Feature("bursty faults"): shape != 1,
+            Feature("classes that differ in accuracy or cure"): not _are_alike(self.occurring),
+            Feature("the recovery ladder"): has_ladder,
+            Feature("memory checkpoints"): self.memory,
+            Feature("a finite spare pool"): self.spare_nodes is not None,
+            Feature("a time limit", "the time limit"): allocations.time_limit_s < math.inf,
+            Feature(None, "preemptions"): allocations.preempt_every_s < math.inf,
+            Feature("a last checkpoint before a preemption"): allocations.preempt_notice_s,
+            Feature(None, "the queue"): allocations.queue.median,
+            Feature("elastic replicas", "elastic replicas"): self.recovery.drop_replica,
+            Feature("stragglers", "stragglers"): any(kind.slowdown for kind in kinds),
+            Feature("silent corruption", "silent corruption"): any(kind.corrupts for kind in kinds),
+        }
+        return [feature for feature, setting in used.items() if setting]
+
     @cached_property
     def no_exact(self) -> str | None:
         """The features that the exact solution does not cover, in words; None if there are none."""
-        features = list(_beyond_exact(self))
+        features = [each.beyond_exact for each in self.features if each.beyond_exact]
         if len(features) > 1:
             return f"{', '.join(features[:-1])} or {features[-1]}"
         return features[0] if features else None
@@ -230,38 +261,8 @@ class Prepared:
         return [Message(text, key="checkpoint.interval")]
 
 
-def _classes_are_alike(kinds: list[FaultKind]) -> bool:
+def _are_alike(kinds: list[FaultKind]) -> bool:
     """Whether one accuracy covers them all. Where diagnoses are all right, cures do not matter."""
     accuracies = {kind.accuracy for kind in kinds}
     all_make_nodes_bad = all(kind.needs == "replace_node" for kind in kinds)
     return accuracies == {1} or (len(accuracies) == 1 and all_make_nodes_bad)
-
-
-def _beyond_exact(job: Prepared) -> Iterator[str]:
-    if isinstance(job.faults, Replay):
-        yield "a fault trace"
-    elif job.faults.weibull_shape != 1:
-        yield "bursty faults"
-    if not _classes_are_alike(job.occurring):
-        yield "classes that differ in accuracy or cure"
-    if job.recovery.in_process or job.recovery.replace_node:
-        yield "the recovery ladder"
-    if job.memory:
-        yield "memory checkpoints"
-    if job.spare_nodes is not None:
-        yield "a finite spare pool"
-    yield from _operation_beyond_exact(job)
-
-
-def _operation_beyond_exact(job: Prepared) -> Iterator[str]:
-    allocations = job.allocations or Allocations()
-    if allocations.time_limit_s < math.inf:
-        yield "a time limit"
-    if allocations.preempt_notice_s:
-        yield "a last checkpoint before a preemption"
-    if job.recovery.drop_replica:
-        yield "elastic replicas"
-    if any(kind.slowdown for kind in job.occurring):
-        yield "stragglers"
-    if any(kind.corrupts for kind in job.occurring):
-        yield "silent corruption"

@@ -11,8 +11,7 @@ from numpy.typing import NDArray
 from sim.base.errors import InputError
 from sim.base.messages import Message, either
 from sim.base.units import show_duration
-from sim.engine.model import UNRECORDED, RecordedFault, Records, Stretch
-from sim.engine.records import dtype_of
+from sim.engine.model import UNRECORDED, RecordedFault, Records, Stretch, dtype_of
 from sim.engine.tally import Floats
 from sim.fleet.formats.files import read_trace
 from sim.fleet.traces import period

@@ -8,23 +8,10 @@ import numpy as np
 
 from sim.base.ledger import PARTS
 from sim.engine.model import Halt
-from sim.engine.tally import Floats, Tallies, Tally
+from sim.engine.tally import COLUMNS, Floats, Tallies, Tally
 from sim.montecarlo.inputs import batch_of
 from sim.montecarlo.prepared import Prepared
 from sim.montecarlo.runner import load_engine
-
-_BESIDE_THE_LEDGER = (
-    "wall",
-    "faults",
-    "interruptions",
-    "finished",
-    "most_in_repair",
-    "ran_out",
-    "stops",
-    "saved_stops",
-    "checkpoints_needed",
-)
-COLUMNS = (*PARTS, *_BESIDE_THE_LEDGER)
 
 
 @dataclass(frozen=True)
@@ -67,7 +54,8 @@ def play(request: Request, engine: str, halt: Halt) -> Runs:
     """Play all the runs of `request` here, in one call of the engine."""
     batch = batch_of(request.job, request.interval_s, request.runs)
     tallies = load_engine(engine)(replace(batch, halt=halt))
-    columns = tallies.ledgers() | {name: tallies.per_run(name) for name in _BESIDE_THE_LEDGER}
+    columns = tallies.ledgers()
+    columns |= {name: tallies.per_run(name) for name in COLUMNS if name not in PARTS}
     used = {name: column.copy() for name, column in columns.items() if column.any()}
     return Runs(len(request.runs), used, tallies.merged())
 

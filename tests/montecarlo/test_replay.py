@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 import sim
+from sim.engine.tally import COLUMNS
 from sim.montecarlo.preparing import prepare
-from sim.montecarlo.runs import COLUMNS
 from tests.helpers import SMALLEST, close, run, scripted
 
 # Every day, for ten days, one node fails at noon; on day 3 three more fail with it.

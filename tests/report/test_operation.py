@@ -7,11 +7,11 @@ from pathlib import Path
 import pytest
 
 import sim
-from sim.api.designs import compare_page, sweep_page
+from sim.api.designs import sweep_page
 from sim.api.plan import page as plan_page
 from sim.api.run import page as run_page
 from sim.report import drawing, html
-from sim.report.page import charts_in
+from sim.report.page import Table, Text, charts_in, in_a_report
 
 OLD_PARTS = [
     "useful",
@@ -44,11 +44,25 @@ def words(outcome):
 def test_pages_show_only_what_the_scenario_has(cli, name, expected):
     text = words(cli("run", name, *QUICK))
     assert {phrase for phrase in PHRASES if phrase in text} == expected
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("16k_async", set()),
+        ("1k_spot", {"Queued", "Stops a run"}),
+        ("131k_elastic", {"Slowdown"}),
+        ("16k_silent_faults", {"Slowdown"}),
+    ],
+)
+def test_a_comparison_has_columns_only_for_what_its_scenarios_have(name, expected):
     scenarios = [sim.load(each, {"simulation.runs": 3}) for each in ("16k_blocking", name)]
-    blocks = compare_page.page(sim.compare(scenarios, workers=1)).blocks
-    text = repr(blocks).partition("Assumptions")[0]
-    in_compare = expected - {"Checkpoints needed", "know nothing"}
-    assert {phrase for phrase in PHRASES if phrase in text} == in_compare
+    blocks = list(in_a_report(sim.compare(scenarios, workers=1).page().blocks))
+    tables = [block for block in blocks if isinstance(block, Table)]
+    labels = {label for table in tables for label in (*table.head, *(row[0] for row in table.rows))}
+    assert labels & {"Queued", "Slowdown", "Stops a run"} == expected
+    notes = [block.text for block in blocks if isinstance(block, Text)]
+    assert any("lower bound" in note for note in notes) == (name == "16k_silent_faults")
 
 
 def test_the_files_and_the_timeline_under_a_long_time_limit():

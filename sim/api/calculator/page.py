@@ -12,6 +12,7 @@ from sim.api.run import page as run
 from sim.api.run.facts import RunFacts
 from sim.base.ledger import PARTS
 from sim.base.units import show_duration
+from sim.montecarlo.preparing import prepare
 from sim.report.blocks import derived, operation
 from sim.report.charts.goodput import against_interval
 from sim.report.formatting import percent, plural
@@ -44,7 +45,7 @@ def parts(glance: Glance, simulated: RunFacts | None, narrow: bool) -> dict[str,
     """The parts that are known, by name. `narrow` suits a phone."""
     scenario = glance.scenario
     blocks: list[Block] = [_summary(glance), _method(glance)]
-    blocks += [*operation.beyond_the_formulas(scenario), *derived.blocks(scenario)]
+    blocks += [*operation.beyond_the_formulas(prepare(scenario)), *derived.blocks(scenario)]
     warnings = glance.warnings
     if simulated:
         blocks += run.answers(simulated)

@@ -1,22 +1,21 @@
-"""What the report of `run` has beyond the terminal's page: charts and data files."""
+"""What the report of `run` has beyond the terminal's page: its charts, with captions."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 
-from sim.api.run import charts, perfetto
+from sim.api.run import charts
 from sim.api.run.detail import RunDetail
 from sim.api.run.facts import RunFacts
 from sim.montecarlo.breakdown import ClassLoss
 from sim.report.blocks import operation
 from sim.report.blocks.common import class_table
 from sim.report.charts import goodput, style
-from sim.report.formatting import CORE_PARTS, OPERATION_PARTS, csv_lines, short
+from sim.report.formatting import short
 from sim.report.page import CHART_WIDTH, Block, Chart, Heading
 
 CLASSES_ON_SCREEN = 5
 _CLASSES_IN_CHART = 25
 _CLASSES_IN_TABLE = 50
-_OPERATION_COUNTS = ("stops", "saved_stops", "checkpoints_needed")
 
 
 def blocks(result: RunFacts, detail: RunDetail, with_files: bool) -> Iterator[Block]:
@@ -90,7 +89,6 @@ def _other_settings(result: RunFacts, detail: RunDetail) -> Iterator[Block]:
 
 
 def _single_runs(result: RunFacts, detail: RunDetail, with_files: bool) -> Iterator[Block]:
-
     yield Heading("What one run may bring")
     caption = "A real job is one run, which may fall anywhere in this spread."
     yield Chart("spread", caption, partial(charts.over_runs, result=result), (CHART_WIDTH, 3.4))
@@ -108,29 +106,3 @@ def _single_runs(result: RunFacts, detail: RunDetail, with_files: bool) -> Itera
         caption += " A slow stretch is drawn as its work at full speed, and then its slowdown."
     draw = partial(lanes, title="One run, close up", window_s=detail.close_up_s)
     yield Chart("timeline", caption, draw)
-
-
-def files(result: RunFacts, detail: RunDetail) -> dict[str, str | Iterable[str]]:
-    """The data files that go beside the report, by name."""
-    return {
-        "runs.csv": _runs_csv(result),
-        "timeline.json": perfetto.trace_json(detail.timeline, result.scenario.name),
-    }
-
-
-def _runs_csv(result: RunFacts) -> Iterator[str]:
-    runs = result.runs
-    times = ["wall", *CORE_PARTS]
-    counts = ["faults", "interruptions"]
-    if result.scenario.job.work:
-        counts.append("finished")
-
-    columns: dict[str, Iterable[float]] = {
-        "run": range(result.simulated.runs),
-        "goodput": map(float, runs.goodputs()),
-    }
-    columns |= {f"{name}_s": map(float, runs[name]) for name in times}
-    columns |= {name: map(int, runs[name]) for name in counts}
-    columns |= {f"{name}_s": map(float, runs[name]) for name in OPERATION_PARTS}
-    columns |= {name: map(int, runs[name]) for name in _OPERATION_COUNTS}
-    return csv_lines(list(columns), zip(*columns.values(), strict=True))

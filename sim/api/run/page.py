@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from functools import partial
 
 from sim.api.run import evidence
-from sim.api.run import summary as run_summary
 from sim.api.run.facts import RunFacts
+from sim.api.run.files import data_files
 from sim.base.ledger import PARTS
 from sim.base.units import show_duration
 from sim.montecarlo.statistics import Simulated, Spread
@@ -20,7 +20,7 @@ from sim.report.formatting import (
     plural,
     points,
 )
-from sim.report.page import Beside, Block, Detail, Heading, Page, Table, Text
+from sim.report.page import Beside, Block, Card, Detail, Heading, Page, Table, Text
 
 _BRIDGE_STEPS = {
     "higher_order": "Daly's higher order",
@@ -45,7 +45,7 @@ def page(result: RunFacts, with_files: bool = True) -> Page:
     blocks.append(_what_was_run(result))
     blocks += derived.blocks(scenario)
     blocks += answers(result)
-    blocks += operation.beyond_the_formulas(scenario)
+    blocks += operation.beyond_the_formulas(result.job)
     blocks += _bridge(result)
     blocks.append(Detail([Heading("Where the time goes")]))
     blocks += _ledger(result)
@@ -55,9 +55,9 @@ def page(result: RunFacts, with_files: bool = True) -> Page:
     if result.detail:
         charts = evidence.blocks(result, result.detail, with_files)
         blocks.append(Detail([*charts, *assumptions.blocks(scenario)]))
-        files = evidence.files(result, result.detail) if with_files else {}
-    summary = list(run_summary.paragraphs(result))
-    return Page(title, blocks, result.warnings, files, summary, list(run_summary.cards(result)))
+        files = data_files(result, result.detail) if with_files else {}
+    summary = list(_summary(result))
+    return Page(title, blocks, result.warnings, files, summary, list(_cards(result)))
 
 
 def _what_was_run(result: RunFacts) -> Text:
@@ -105,9 +105,9 @@ def _ranges(simulated: Simulated) -> Iterator[Text]:
     """What a single run may get, and how well the mean of them all is known."""
     sentences = []
     if simulated.run_range:
-        sentences.append(f"9 runs in 10: {run_summary.between(simulated.run_range)}.")
+        sentences.append(f"9 runs in 10: {_between(simulated.run_range)}.")
     if simulated.ci95:
-        sentences.append(f"95% interval of the mean: {run_summary.between(simulated.ci95, 2)}.")
+        sentences.append(f"95% interval of the mean: {_between(simulated.ci95, 2)}.")
     if sentences:
         yield Text(" ".join(sentences))
 
@@ -236,3 +236,72 @@ def _bursts(result: RunFacts) -> Iterator[Block]:
         rows.append(["Spares needed never to wait", *needed])
     replay = "Scaled replay" if bursts.scaled else "Replay"
     yield Table(["At the same rate", replay, "Exponential"], rows)
+
+
+def _between(shares: tuple[float, float], digits: int = 1) -> str:
+    """A range of goodputs."""
+    return " to ".join(percent(share, digits) for share in shares)
+
+
+def _summary(result: RunFacts) -> Iterator[str]:
+    """How the report opens, for a reader who never ran it: the goodput, the rest, the cost."""
+    yield " ".join(_goodput(result))
+    if rest := " ".join([*_largest_loss(result), *_time_and_money(result)]):
+        yield rest
+    if result.verdict == "disagrees":
+        yield "The simulation disagrees with the exact solution here, so do not rely on it."
+
+
+def _goodput(result: RunFacts) -> Iterator[str]:
+    simulated = result.simulated
+    yield (
+        f"This training job runs on {plural(result.scenario.cluster.gpus, 'GPU')}, meets a fault "
+        f"every {show_duration(result.job_mtbf_s)} on average, and saves a checkpoint every "
+        f"{show_duration(result.interval_s)}."
+    )
+    yield (
+        f"In {plural(simulated.runs, 'simulated run')}, {percent(simulated.goodput, 1)} of its "
+        "time is useful work: that share is its goodput."
+    )
+    if simulated.run_range:
+        yield f"A real job is a single run, and 9 in 10 get {_between(simulated.run_range)}."
+
+
+def _largest_loss(result: RunFacts) -> Iterator[str]:
+    shares = result.simulated.shares
+    part = max((part for part in PARTS if part != "useful"), key=shares.__getitem__)
+    if shares[part]:
+        share = percent(shares[part], 1)
+        yield f"The largest loss, {share} of the time, comes from {PARTS[part].phrase}."
+
+
+def _time_and_money(result: RunFacts) -> Iterator[str]:
+    simulated = result.simulated
+    if simulated.unfinished:
+        runs = plural(simulated.runs, "run")
+        yield f"The job may never finish: {simulated.unfinished:,} of {runs} gave up."
+        return
+    length = show_duration(result.job.length_s)
+    if simulated.finish_s:
+        yield f"Its {length} of work take {show_duration(simulated.finish_s.mean)} on average."
+    if result.cost:
+        cost = money(result.cost.mean, result.scenario.cluster.currency)
+        yield f"That costs {cost}." if simulated.finish_s else f"Running for {length} costs {cost}."
+
+
+def _cards(result: RunFacts) -> Iterator[Card]:
+    """The goodput and the faults, and the finish and the cost where the job has them."""
+    simulated = result.simulated
+    one_run = f"9 runs in 10: {_between(simulated.run_range)}" if simulated.run_range else ""
+    yield Card("Goodput", percent(simulated.goodput, 1), one_run)
+    yield Card("A fault every", show_duration(result.job_mtbf_s), "On average")
+    finish = simulated.finish_s
+    if finish and finish.mean:
+        latest = f"9 runs in 10: within {show_duration(finish.p90)}"
+        yield Card("Time to finish", show_duration(finish.mean), latest)
+    elif simulated.total_loss_per_fault_s:
+        yield Card(
+            "Each fault loses", show_duration(simulated.total_loss_per_fault_s), "On average"
+        )
+    if result.cost and result.cost.mean:
+        yield Card("Cost", money(result.cost.mean, result.scenario.cluster.currency), "On average")

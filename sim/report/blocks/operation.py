@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from sim.montecarlo.prepared import Prepared
 from sim.montecarlo.statistics import Simulated
 from sim.report.formatting import amount, listed
 from sim.report.page import Text
@@ -22,29 +23,13 @@ def has_live_replicas(scenario: Scenario) -> bool:
 
 def can_slow(scenario: Scenario) -> bool:
     """Whether the job can compute below its full speed."""
-    return bool(scenario.recovery.drop_replica) or _has_stragglers(scenario)
+    has_stragglers = any(kind.slowdown for kind in scenario.classes.values())
+    return bool(scenario.recovery.drop_replica) or has_stragglers
 
 
-def _has_stragglers(scenario: Scenario) -> bool:
-    return any(kind.slowdown for kind in scenario.classes.values())
-
-
-def _features(scenario: Scenario) -> list[str]:
-    scheduler = scenario.scheduler
-    used = {
-        "the time limit": scheduler and scheduler.time_limit,
-        "preemptions": scheduler and scheduler.preempt_every,
-        "the queue": scheduler and scheduler.queue_wait,
-        "elastic replicas": scenario.recovery.drop_replica,
-        "stragglers": _has_stragglers(scenario),
-        "silent corruption": any(kind.corrupts for kind in scenario.classes.values()),
-    }
-    return [name for name, setting in used.items() if setting]
-
-
-def beyond_the_formulas(scenario: Scenario) -> Iterator[Text]:
+def beyond_the_formulas(job: Prepared) -> Iterator[Text]:
     """The features of this job that Young and Daly leave out."""
-    if features := _features(scenario):
+    if features := [each.beyond_daly for each in job.features if each.beyond_daly]:
         yield Text(f"Young and Daly know nothing of {listed(features, 'or')}.")
 
 

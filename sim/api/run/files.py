@@ -1,19 +1,51 @@
-"""A timeline in Chrome's trace event format, which Perfetto opens."""
+"""The data files beside the report of `run`: a row for each run, and a timeline."""
 
 import json
+from collections.abc import Iterable, Iterator
 
+from sim.api.run.detail import RunDetail
+from sim.api.run.facts import RunFacts
 from sim.engine.timeline import Span, Timeline
+from sim.report.formatting import CORE_PARTS, OPERATION_PARTS, csv_lines
 
 _Event = dict[str, object]
 
 _JOB_TRACK = {"pid": 1, "tid": 1}
 _FAULT_TRACK = {"pid": 1, "tid": 2}
 _STOP_TRACK = {"pid": 1, "tid": 3}
+_OPERATION_COUNTS = ("stops", "saved_stops", "checkpoints_needed")
 
 
-def trace_json(timeline: Timeline, name: str) -> str:
-    """One process called `name`, with a track for the job's spans and one for what struck it.
+def data_files(result: RunFacts, detail: RunDetail) -> dict[str, str | Iterable[str]]:
+    """The data files that go beside the report, by name."""
+    return {
+        "runs.csv": _runs_csv(result),
+        "timeline.json": _trace_json(detail.timeline, result.scenario.name),
+    }
 
+
+def _runs_csv(result: RunFacts) -> Iterator[str]:
+    runs = result.runs
+    times = ["wall", *CORE_PARTS]
+    counts = ["faults", "interruptions"]
+    if result.scenario.job.work:
+        counts.append("finished")
+
+    columns: dict[str, Iterable[float]] = {
+        "run": range(result.simulated.runs),
+        "goodput": map(float, runs.goodputs()),
+    }
+    columns |= {f"{name}_s": map(float, runs[name]) for name in times}
+    columns |= {name: map(int, runs[name]) for name in counts}
+    columns |= {f"{name}_s": map(float, runs[name]) for name in OPERATION_PARTS}
+    columns |= {name: map(int, runs[name]) for name in _OPERATION_COUNTS}
+    return csv_lines(list(columns), zip(*columns.values(), strict=True))
+
+
+def _trace_json(timeline: Timeline, name: str) -> str:
+    """A timeline in Chrome's trace event format, which Perfetto opens.
+
+    It has one process called `name`, with a track for the job's spans and one for what struck it.
     Stops, which are no faults, have a third.
     """
     events: list[_Event] = [
