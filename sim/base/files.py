@@ -16,32 +16,28 @@ from sim.base.errors import InputError
 
 Content = str | bytes | Iterable[str]
 BYTE_ORDER_MARK = "\ufeff"
-# PowerShell writes UTF-16, and Excel Windows-1252. Latin-1 fits any bytes, so one always matches.
+OPENING = 64  # bytes
+# Excel writes Windows-1252, and PowerShell UTF-16. Latin-1 fits any bytes.
 NARROW_ENCODINGS = ["utf_8", "cp1252", "latin_1"]
-ENCODINGS = [*NARROW_ENCODINGS, "utf_16", "utf_16_le", "utf_16_be", "utf_32"]
-OPENING = 64  # characters
+WIDE_ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be", "utf_32"]
 
 
 def encoding_of(data: bytes) -> str:
-    """The likeliest of the `ENCODINGS` that can decode all of `data`.
+    """The likeliest encoding that can decode all of `data`.
 
-    They are ranked on the opening alone, a header or a comment, as the figures and names further
-    on can look like noise in the right encoding. Valid UTF-8 wins whatever its rank: an export
-    with a delimiter like ☃ ranks higher as Windows-1252. Wider encodings give any digit or space a
-    NUL, so text with none is not in one, though a short line can pass for Chinese in UTF-16.
+    A wide one gives any digit or space a NUL. Narrow ones are not ranked by how their text looks:
+    an export in UTF-8 with a delimiter like ☃ looks better as Windows-1252.
     """
-    matches = charset_normalizer.from_bytes(
+    is_wide = b"\0" in data[:OPENING]
+    best = charset_normalizer.from_bytes(
         data,
-        cp_isolation=ENCODINGS if b"\0" in data else NARROW_ENCODINGS,
+        cp_isolation=WIDE_ENCODINGS if is_wide else NARROW_ENCODINGS,
         threshold=math.inf,
         steps=1,
-        chunk_size=OPENING,
+        chunk_size=OPENING if is_wide else 1,
         preemptive_behaviour=False,
-    )
-    ranked = [match.encoding for match in matches]
-    if "utf_8" in ranked and b"\0" not in data[:OPENING]:  # UTF-16 can pass for UTF-8 with NULs
-        return "utf_8"
-    return ranked[0]
+    ).best()
+    return best.encoding if best else "utf_8"
 
 
 def read_text(path: Path, limit_mb: int) -> str:

@@ -3,11 +3,13 @@
 import math
 from array import array
 from enum import Enum, auto
-from typing import NamedTuple
+from typing import NamedTuple, TypeGuard
 
 from sim.base.errors import InputError
 
 KEPT_WHOLE = 200_000  # stamps; beyond this, those that tell nothing new are thinned out
+LAST_STEP = 10**15
+LONGEST_S = 10**10  # three centuries
 MOST_STAMPS = 2_000_000
 MOST_MARKS = 500_000
 MOST_PRINTED = 50_000
@@ -145,3 +147,13 @@ def _say_the_same(earlier: Mark, later: Mark) -> bool:
     )
     adds_a_figure = later.seconds is not None and earlier.seconds is None
     return same_place and not adds_a_figure and not later.time - earlier.time > 5
+
+
+def is_step(value: object) -> TypeGuard[float]:
+    """Whether it is a whole number from 0 up. JSON may write one as 200.0."""
+    return isinstance(value, int | float) and 0 <= value <= LAST_STEP and value % 1 == 0
+
+
+def is_seconds(value: object) -> TypeGuard[float]:
+    """Whether it is a length of time, or a time since 1970."""
+    return isinstance(value, int | float) and 0 <= value <= LONGEST_S

@@ -9,16 +9,17 @@ import re
 import sys
 import time
 import zlib
-from collections import deque
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractContextManager, nullcontext
-from itertools import chain
-from typing import IO, Any
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from itertools import chain, islice
+from typing import Any, cast
 
 from sim.base.errors import InputError, quote
 from sim.base.files import BYTE_ORDER_MARK, encoding_of
+from sim.base.messages import Message
 
 PathLike = str | os.PathLike[str]
+Progress = Callable[[str, float, float], None]
 OnRead = Callable[[int], None]  # is told the number of bytes in each read
 
 CHUNK = 2**20
@@ -26,19 +27,19 @@ MAX_LINE = 10**6  # characters; a node list of a whole large cluster is some 100
 MAX_LINES = 20 * 10**6
 MAX_FILLER = 1_100_000  # blank lines and comments, beyond one for each other line
 MAX_WORKBOOK = 500 * 10**6  # bytes, unpacked
-MAX_BYTES = 16 * 10**9  # `sacct --json` takes about 7 kB a job
-MAX_RATIO = 400  # real exports pack by 10 to 100 times, and a gzip bomb by 1,000
-RATIO_FROM = 32 * 10**6  # bytes; a smaller file may pack by any ratio
-READ_AHEAD = 64  # chunks, so that a huge file is refused before any time goes into its rows
+MAX_BYTES = 16 * 10**9  # unpacked; `sacct --json` takes about 7 kB a job
+CHUNKS_COUNTED = 64  # at the start, so that a huge table is refused before its rows are parsed
 MOST_NUL_RUNS = 4  # in the opening of a log; any more, and it is a binary file
 LINES_SHOWN = 3
 LONGEST_SAMPLE = 20_000  # characters of a line that are looked at to tell the format
 
+UTF_16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _GZIP_SIGNATURE = b"\x1f\x8b"
+_GZIP_DAMAGE = (EOFError, zlib.error, gzip.BadGzipFile)
 _ZIP_SIGNATURE = b"PK\3\4"
-_PDF_SIGNATURE = b"%PDF"
 _FILLER = re.compile(r"\n(?:#.*|[^\w\n]*+)(?=\n)")  # four times as quick to search for as with ^
 NOT_TEXT = "is not text or a whole .xlsx workbook. Save it as CSV, or unpack it; .gz needs neither."
+TOO_LARGE = f"has over {MAX_BYTES // 10**9} GB, unpacked. Split it, or give a shorter period."
 
 
 class Source:
@@ -50,33 +51,28 @@ class Source:
 
     A `lenient` source is for logs, whose writers die in mid-line. It is UTF-8 unless it begins
     with UTF-16's mark, may hold runs of NULs, and ends with a warning where its gzip is cut. Its
-    `chunks` are limited by MAX_BYTES and MAX_RATIO alone.
+    `chunks` are limited by MAX_BYTES alone.
     """
 
     def __init__(
         self, path: PathLike, on_read: OnRead = lambda _: None, *, lenient: bool = False
     ) -> None:
-        self.name = "standard input" if path == "-" else os.fspath(path)
+        self.name = name_of(path)
         self.warnings: list[str] = []
         self.archive = b""
-        self.head = ""
-        self.modified_at = time.time()  # which stands for standard input
-        self._lenient = lenient
+        self.lenient = lenient
+        self._on_read = on_read
         self._max_lines = MAX_LINES
         self._holds = "file"
-        self._lines_ahead = 0  # in all that has been unpacked
-        data = self._read(path, on_read)
-        first = next(data)
-        if first.startswith(_ZIP_SIGNATURE):
-            self.archive = self._whole(chain([first], data))
+        self._rest = self._read(path)
+        self.head = next(self._reported()).removeprefix(BYTE_ORDER_MARK)
+        self.modified_at = time.time() if path == "-" else os.stat(path).st_mtime
+        if self.archive:
             return
-        self._rest = self._decode(first, data)
-        self.head = next(self._rest).removeprefix(BYTE_ORDER_MARK)
         nul_runs = len(re.findall("\0+", self.head[:4096]))
-        if first.startswith(_PDF_SIGNATURE) or nul_runs > (MOST_NUL_RUNS if lenient else 0):
+        if self.head.startswith("%PDF") or nul_runs > (MOST_NUL_RUNS if lenient else 0):
             raise self.error(NOT_TEXT)
         if not self.head.strip():
-            self._check_line_count(self._lines_ahead)
             raise self.error("is empty, or starts with a megabyte of blanks. Check what wrote it.")
 
     def part(self, title: str, head: str, rest: Iterator[str]) -> "Source":
@@ -85,17 +81,12 @@ class Source:
         part.name = f"{self.name}, sheet {quote(title)}"
         part.archive = b""
         part.head = head
-        part._rest = rest
-        part._lines_ahead = 0
+        part._rest = ((text, 0) for text in rest)
         return part
 
     def error(self, problem: str, line: int | None = None, column: str | None = None) -> InputError:
         """An error that names this file, for the caller to raise."""
         return InputError(problem, self.name, line, column)
-
-    def too_large(self, limit: str, mend: str) -> InputError:
-        """The error for a file that unpacks to over `limit`, or that packs too well."""
-        return self.error(f"unpacks to over {limit}, or {MAX_RATIO} times its packed size. {mend}")
 
     def warn(self, problem: str, lines: Sequence[int]) -> None:
         """Add a warning that names this file and the first few `lines`, if there are any."""
@@ -105,12 +96,15 @@ class Source:
         if len(lines) > LINES_SHOWN:
             place += f" and {len(lines) - LINES_SHOWN:,} more"
         noun = "line" if len(lines) == 1 else "lines"
-        self.warnings.append(f"{self.name}, {noun} {place}: {problem}")
+        self.warnings.append(Message(f"{self.name}, {noun} {place}: ", problem))
 
     def limit_lines(self, most: int, holds: str) -> None:
         """Lower the limit on lines, now that it is known what the file `holds`."""
         self._max_lines = most
         self._holds = holds
+        ahead = list(islice(self._rest, CHUNKS_COUNTED))
+        self._check_line_count(sum(text.count("\n") for text, _ in ahead))
+        self._rest = chain(ahead, self._rest)
 
     def first_lines(self, count: int) -> list[str]:
         """The starts of the first `count` lines. This does not use up the one pass."""
@@ -118,7 +112,7 @@ class Source:
 
     def chunks(self) -> Iterator[str]:
         """The whole text in pieces, with every line ending as a newline."""
-        return chain([self.head], self._rest)
+        return chain([self.head], self._reported())
 
     def lines(self) -> Iterator[str]:
         """Each line, without its ending."""
@@ -137,7 +131,7 @@ class Source:
                 )
             unfinished = lines.pop()
             count += len(lines)
-            self._check_line_count(max(count, self._lines_ahead))
+            self._check_line_count(count)
             filler += len(_FILLER.findall("\n" + text))
             if filler > MAX_FILLER + (count - filler):
                 raise self.error(f"has over {MAX_FILLER:,} blank lines or comments. Remove them.")
@@ -152,110 +146,97 @@ class Source:
                 "Remove any blank lines, or export a shorter period."
             )
 
-    def _whole(self, chunks: Iterator[bytes]) -> bytes:
-        whole = io.BytesIO()
-        for chunk in chunks:
-            whole.write(chunk)
-            if whole.tell() > MAX_WORKBOOK:
-                raise self.error(f"is an archive of over {MAX_WORKBOOK // 10**6} MB. Give a CSV.")
-        return whole.getvalue()
+    def _reported(self) -> Iterator[str]:
+        for text, size in self._rest:
+            self._on_read(size)
+            yield text
 
-    def _read(self, path: PathLike, on_read: OnRead) -> Iterator[bytes]:
-        """The file's bytes in chunks, unpacked if it is gzipped."""
-        try:
-            with _open(path) as file:
-                if path != "-":
-                    self.modified_at = os.stat(path).st_mtime
-                counter = _Counter(file)
-                buffered = io.BufferedReader(counter)
-                unpacked: io.BufferedIOBase = buffered
-                if buffered.peek(2).startswith(_GZIP_SIGNATURE):
-                    unpacked = gzip.GzipFile(fileobj=buffered)
-                reported = 0
-                for chunk, position in self._within_limits(unpacked, counter):
-                    on_read(position - reported)
-                    reported = position
-                    yield chunk
-        except (EOFError, zlib.error, gzip.BadGzipFile):
-            problem = "is a damaged or cut-off gzip file. Copy or export it again."
-            raise self.error(problem) from None
-        except OSError as error:
-            raise self.error(f"cannot be read ({error.strerror}). Check the path.") from None
-
-    def _within_limits(
-        self, file: io.BufferedIOBase, counter: "_Counter"
-    ) -> Iterator[tuple[bytes, int]]:
-        """At least one chunk of `file`, each with the packed bytes up to its end."""
-        waiting: deque[tuple[bytes, int]] = deque()
-        size = 0
-        for chunk in self._chunks_of(file):
-            size += len(chunk)
-            if size > MAX_BYTES or packs_too_well(size, counter.count):
-                raise self.too_large(f"{MAX_BYTES // 10**9} GB", "Unpack it yourself, or split it.")
-            self._lines_ahead += chunk.count(b"\n") or chunk.count(b"\r")
-            waiting.append((chunk, counter.count))
-            if self._lenient or len(waiting) > READ_AHEAD:
-                yield waiting.popleft()
-        if not size:
-            yield b"", counter.count
-        while waiting:
-            yield waiting.popleft()
-
-    def _chunks_of(self, file: io.BufferedIOBase) -> Iterator[bytes]:
-        """Whole chunks but for the last. If lenient, all that comes before a cut in a gzip."""
-        chunk = bytearray()
-        try:
-            while piece := file.read1(CHUNK - len(chunk)):
-                chunk += piece
-                if len(chunk) == CHUNK:
-                    yield bytes(chunk)
-                    chunk.clear()
-        except (EOFError, zlib.error, gzip.BadGzipFile):
-            if not (self._lenient and file.tell()):
-                raise
-            self.warnings.append(f"{self.name}: is a cut-off or damaged gzip, read up to there.")
-        if chunk:
-            yield bytes(chunk)
-
-    def _decode(self, first: bytes, chunks: Iterator[bytes]) -> Iterator[str]:
-        """The chunks as text, in the encoding of the `first`."""
-        if self._lenient and not first.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-            encoding = "utf_8"
-        else:
-            encoding = encoding_of(_whole_characters(first))
-        characters = codecs.getincrementaldecoder(encoding)(errors="backslashreplace")
-        decoder = io.IncrementalNewlineDecoder(characters, translate=True)
-        for chunk in chain([first], chunks):
-            yield decoder.decode(chunk)
-        yield decoder.decode(b"", final=True)
+    def _read(self, path: PathLike) -> Iterator[tuple[str, int]]:
+        """Each chunk of text, with the bytes that it took in the file. The last is empty."""
+        with opened(path) as (file, unpacked):
+            data = io.BufferedReader(_Bytes(unpacked, self), CHUNK)
+            opening = data.peek()
+            if opening.startswith(_ZIP_SIGNATURE):
+                self.archive = data.read(MAX_WORKBOOK)
+                if data.peek():
+                    limit = f"{MAX_WORKBOOK // 10**6} MB"
+                    raise self.error(f"is an archive of over {limit}. Give a CSV.")
+            is_utf_8 = self.lenient and not opening.startswith(UTF_16_MARKS)
+            encoding = "utf_8" if is_utf_8 else encoding_of(_whole_characters(opening))
+            text = io.TextIOWrapper(data, encoding, errors="backslashreplace")
+            position = 0
+            for chunk in chain(iter(lambda: text.read(CHUNK), ""), [""]):
+                before = position
+                position = file.tell() if file.seekable() else position + len(chunk)
+                yield chunk, position - before
 
 
-class _Counter(io.RawIOBase):
-    """Passes on the bytes of `file`, and counts them."""
+class _Bytes(io.RawIOBase):
+    """A source's unpacked bytes, up to the limit on their size or a cut in a log's gzip."""
 
-    def __init__(self, file: IO[bytes]) -> None:
+    def __init__(self, file: io.BufferedIOBase, source: Source) -> None:
         self.file = file
-        self.count = 0
+        self.name = source.name
+        self.lenient = source.lenient
+        self.warnings = source.warnings
+        self.size = 0
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int:
-        data = self.file.read(len(buffer))
-        buffer[: len(data)] = data
-        self.count += len(data)
-        return len(data)
+        count = 0
+        try:
+            while count < len(buffer) and (added := self.file.readinto1(buffer[count:])):
+                count += added
+        except _GZIP_DAMAGE:
+            if not (self.lenient and self.size + count):
+                raise
+            self.warnings.append(f"{self.name}: is a cut-off or damaged gzip, read up to there.")
+            self.file = io.BytesIO()
+        self.size += count
+        if self.size > MAX_BYTES:
+            raise InputError(TOO_LARGE, self.name)
+        return count
 
 
-def packs_too_well(size: int, packed_size: int) -> bool:
-    """Whether so many bytes, from so few, can only be a decompression bomb."""
-    return size > max(RATIO_FROM, MAX_RATIO * packed_size)
+def name_of(path: PathLike) -> str:
+    """What a message calls the file."""
+    return "standard input" if path == "-" else os.fspath(path)
 
 
-def _open(path: PathLike) -> AbstractContextManager[IO[bytes]]:
-    if path == "-":
-        return nullcontext(sys.stdin.buffer)
-    return open(path, "rb")
+@contextmanager
+def opened(path: PathLike) -> Iterator[tuple[io.BufferedReader, io.BufferedIOBase]]:
+    """The file as it is, and unpacked if it is gzipped. Any error in reading is an InputError."""
+    name = name_of(path)
+    try:
+        if path != "-" and os.path.getsize(path) > MAX_BYTES:
+            raise InputError(TOO_LARGE, name)
+        with nullcontext(sys.stdin.buffer) if path == "-" else open(path, "rb") as binary:
+            file = cast(io.BufferedReader, binary)
+            yield (
+                file,
+                gzip.GzipFile(fileobj=file) if file.peek(2).startswith(_GZIP_SIGNATURE) else file,
+            )
+    except _GZIP_DAMAGE:
+        problem = "is a damaged or cut-off gzip file. Copy or export it again."
+        raise InputError(problem, name) from None
+    except OSError as error:
+        raise InputError(f"cannot be read ({error.strerror}). Check the path.", name) from None
+
+
+def reporter(paths: Iterable[PathLike], progress: Progress | None) -> OnRead:
+    """Tells `progress` how far the reading of all these files has come."""
+    total = sum(os.path.getsize(path) for path in paths if os.path.isfile(path))
+    done = 0
+
+    def on_read(count: int) -> None:
+        nonlocal done
+        done += count
+        if progress:
+            progress("Reading", done, total if done <= total else 0)  # a pipe's size is unknown
+
+    return on_read
 
 
 def _whole_characters(chunk: bytes) -> bytes:

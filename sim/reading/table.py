@@ -40,7 +40,7 @@ class Column:
                 try:
                     parsed[cell] = parse(cell)
                 except ValueError as error:
-                    raise self.source.error(str(error), line, self.name) from None
+                    raise self.source.error(error.args[0], line, self.name) from None
         return [parsed[cell] for cell in self.cells]
 
 

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Iterable
 from datetime import datetime
 from functools import partial
 
@@ -10,6 +11,7 @@ from sim.reading.cells import BLANK, durations
 from sim.reading.header import bare_name
 from sim.reading.table import Column
 
+MONTHS = 12
 _DATE = re.compile(
     r"\d{4}[-/.]\d\d?[-/.]\d"  # 2026-01-31
     r"|\d\d?[-/.]\d\d?[-/.]\d{2}(\d\d)?(?![\d.a-z])"  # 31/01/26
@@ -72,7 +74,8 @@ def times(columns: list[Column], unit_s: float | None) -> list[list[float]]:
     """Each column in seconds: since 1970 if the first holds timestamps, and else from a start."""
     first = columns[0]
     if holds_timestamps(first):
-        parse = partial(parse_timestamp, day_first=_day_comes_first(columns))
+        day_first = order_of_dates(cell for column in columns for cell in column.cells)
+        parse = partial(parse_timestamp, day_first=day_first)
         return [column.read(parse) for column in columns]
     _check_dates_are_not_apart(first)
     seconds = [durations(column, first.unit_s or unit_s) for column in columns]
@@ -98,16 +101,20 @@ def _check_dates_are_not_apart(column: Column) -> None:
             raise column.source.error(problem, column.header.line, column.name)
 
 
-def _day_comes_first(columns: list[Column]) -> bool | None:
-    """The first date with a day past the 12th settles it. None if there is no such date."""
-    cells = (cell for column in columns for cell in column.cells if cell[4:5] != "-")
-    for date in map(_NUMERIC_DATE.match, cells):
-        if not date or len(date["first"]) > 2:
-            continue
-        if int(date["first"]) > 12:
-            return True
-        if int(date["second"]) > 12:
-            return False
+def day_comes_first(first: int, second: int, mark: str = "/") -> bool | None:
+    """What a date's first two numbers and the mark between them tell of their order, if any."""
+    if first > MONTHS or mark == ".":
+        return True
+    return False if second > MONTHS else None
+
+
+def order_of_dates(cells: Iterable[str]) -> bool | None:
+    """Whether the day comes first, by the first of `cells` that tells. None if none does."""
+    for date in map(_NUMERIC_DATE.match, (cell for cell in cells if not cell[:4].isdigit())):
+        if date and len(date["first"]) <= 2:
+            day_first = day_comes_first(int(date["first"]), int(date["second"]), date["mark"])
+            if day_first is not None:
+                return day_first
     return None
 
 

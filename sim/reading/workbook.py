@@ -12,7 +12,7 @@ from typing import Any
 
 from sim.base.errors import InputError
 from sim.base.units import DAY
-from sim.reading.source import MAX_WORKBOOK, NOT_TEXT, Source, packs_too_well
+from sim.reading.source import MAX_WORKBOOK, NOT_TEXT, Source
 
 MAX_CELLS = 50 * 10**6  # of a sheet, with the empty ones to the left of others
 ROWS_IN_A_CHUNK = 1000
@@ -29,8 +29,8 @@ def sheets(source: Source) -> dict[str, Source]:
     file = io.BytesIO(source.archive)
     with _reading(source):
         size = sum(member.file_size for member in zipfile.ZipFile(file).infolist())
-        if size > MAX_WORKBOOK or packs_too_well(size, len(source.archive)):
-            raise source.too_large(f"{MAX_WORKBOOK // 10**6} MB", "Save the sheet as CSV.")
+        if size > MAX_WORKBOOK:
+            raise source.error(f"unpacks to over {MAX_WORKBOOK // 10**6} MB. Save it as CSV.")
         book = openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False)
     found = {}
     for sheet in book.worksheets:

@@ -21,7 +21,8 @@ def test_the_example_is_what_its_generator_makes_and_covers_its_true_rate():
 
 def test_gzip_on_standard_input(cli, monkeypatch):
     monkeypatch.setattr(
-        "sys.stdin", io.TextIOWrapper(io.BytesIO(gzip.compress(EXAMPLE.read_bytes())))
+        "sys.stdin",
+        io.TextIOWrapper(io.BufferedReader(io.BytesIO(gzip.compress(EXAMPLE.read_bytes())))),
     )
     assert (
         cli("fit", "-", "--json", "--no-report").json["gpu_mtbf_s"] == sim.fit(EXAMPLE).gpu_mtbf_s

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import sim
-from tests.helpers import ROOT
+from tests.helpers import ROOT, shared
 
 EXAMPLE = ROOT / "docs/synthetic_train.log"
 
@@ -101,3 +101,9 @@ def test_a_folder_can_be_measured_again_with_its_report_in_it(cli):
     simple()
     arguments = "measure", ".", "--gpus", 8, "--write", "job.yaml", "--overwrite", "--json"
     assert cli(*arguments).json == cli(*arguments).json
+
+
+def test_a_self_check_is_plain_json(cli):
+    folder = shared("cases/logs/cut-in-a-line")
+    result = cli("measure", folder, "--gpus", 64, "--json", "--no-report").json
+    assert isinstance(result["self_check"]["agrees"], bool)

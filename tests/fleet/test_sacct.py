@@ -233,9 +233,10 @@ def test_without_any_gpu_entry_nodes_count(fit):
         ('{"jobs": [{"job_id": 1}]}', r":1: this job has no 'time'"),
         ('{"jobs": []}', "has no jobs"),
         ("sacct: a warning\n" + as_json(True), "other text before its JSON"),
-        ("[" * 100_000, "nests hundreds of levels"),
+        ("[[" + "9" * 5000 + "]]", "thousands of digits"),
+        ("[" * 100_000, "nests thousands of levels"),
         (parsable(ROWS[:1]) + "x" * 1_100_000, r":3: is over 1,000,000 characters"),
-        (gzip.compress(parsable().encode() + b"\n" * 10**8, mtime=0), "unpacks to over"),
+        (gzip.compress(parsable().encode() + b"\n" * 10**7, mtime=0), "blank lines"),
         (gzip.compress(parsable().encode(), mtime=0)[:-20], "damaged or cut-off gzip"),
     ],
     ids=lambda value: "",
@@ -246,7 +247,7 @@ def test_refusals(fit, content, message):
 
 
 def test_json_that_spans_many_chunks(fit, monkeypatch):
-    monkeypatch.setattr("sim.reading.source.CHUNK", 7)
+    monkeypatch.setattr("sim.reading.source.CHUNK", 307)
     assert outcome(fit(as_json(True) + as_json(False))) == EXPECTED
 
 

@@ -123,7 +123,7 @@ def test_a_time_from_a_start_comes_with_a_warning(tmp_path):
 
 
 def state(last_step, save_steps=4):
-    history = [{"step": step} for step in range(2, last_step + 1, 2)]
+    history = [{"step": step, "grad_norm": float("nan")} for step in range(2, last_step + 1, 2)]
     return json.dumps(dict(global_step=last_step, log_history=history, save_steps=save_steps))
 
 
@@ -173,7 +173,8 @@ def test_too_many_files_are_refused(tmp_path, monkeypatch):
 
 
 def test_standard_input(monkeypatch):
-    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(gzip.compress(LINES.encode()))))
+    piped = io.BufferedReader(io.BytesIO(gzip.compress(LINES.encode())))
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(piped))
     assert stamps(read("-", "-").streams[0]) == STAMPS
 
 

@@ -3,6 +3,8 @@ import random
 import subprocess
 import sys
 
+import pytest
+
 import sim
 from sim.reading.source import CHUNK
 
@@ -16,8 +18,7 @@ HUGE = [
     (JOBS, b"8,1h,0\n", 40, "5,000,000 lines"),
     (JOBS, b"#\n,,\n", 9, "1,100,000 blank lines or comments"),
     (SACCT, b"\n", 15, "1,100,000 blank lines or comments"),
-    (b"[]", b"[]", 20, "100,000 marks"),
-    (b"[]", b" ", 300, "64 MB of blanks"),
+    (b"[]", b" ", 300, "64 MB with no whole job"),
 ]
 UNDER_A_CAP = """
 import resource, sys
@@ -58,3 +59,13 @@ def test_progress_goes_up_in_steps_to_the_packed_size(tmp_path):
     assert shares == sorted(shares)
     assert shares[0] < 0.4
     assert shares[-1] == 1
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress])
+@pytest.mark.parametrize("function", [sim.fit, sim.measure])
+def test_one_limit_on_the_unpacked_size(tmp_path, monkeypatch, function, pack):
+    monkeypatch.setattr("sim.reading.source.MAX_BYTES", 1000)
+    path = tmp_path / "file"
+    path.write_bytes(pack(JOBS + b"8,1h,0\n" * 200))
+    with pytest.raises(sim.InputError, match="GB, unpacked"):
+        function(path)

@@ -66,9 +66,10 @@ def test_refusals(save, sheets, message):
         sim.fit(save(**sheets))
 
 
-def test_a_zip_bomb(save):
+def test_a_workbook_is_limited_by_its_unpacked_size(save, monkeypatch):
+    monkeypatch.setattr("sim.reading.workbook.MAX_WORKBOOK", 30 * 10**6)
     path = save(jobs=JOBS)
     with zipfile.ZipFile(path, "a", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("xl/padding.xml", b" " * 40 * 10**6)
-    with pytest.raises(sim.InputError, match="400 times its packed size"):
+    with pytest.raises(sim.InputError, match="unpacks to over 30 MB"):
         sim.fit(path)

@@ -8,20 +8,22 @@ from pathlib import Path
 
 from sim.api.fit.facts import FitFacts
 from sim.api.fit.page import page
-from sim.base.arguments import names_arguments
 from sim.base.errors import InputError, check_is_a_dict, quote, read, suggest
 from sim.base.files import path_of
+from sim.base.messages import Message, argument, given_as
 from sim.base.units import parse_count, parse_duration, show_duration, unit_seconds
 from sim.fleet import estimates
 from sim.fleet.formats import files as formats
 from sim.fleet.formats import job_table, trace_table
 from sim.fleet.jobs import exposure
-from sim.fleet.jobs.records import Log, Options, state_name
+from sim.fleet.jobs.records import Log, state_name
 from sim.fleet.observations import Observations
+from sim.fleet.options import Options
 from sim.fleet.traces import exposure as trace_exposure
 from sim.fleet.traces.trace import Trace
 from sim.montecarlo.runner import Progress
-from sim.reading.source import PathLike, Source
+from sim.reading import folders
+from sim.reading.source import PathLike, Source, reporter
 from sim.report.formatting import plural
 from sim.report.frames import Columns, by_column
 from sim.report.page import Page
@@ -63,7 +65,6 @@ class FitResult(FitFacts, Result):
         )
 
 
-@names_arguments
 def fit(
     files: PathLike | Iterable[PathLike],
     *,
@@ -138,7 +139,7 @@ def _check_roles(columns: Mapping[str, str]) -> None:
     for role in columns:
         if role not in roles:
             problem = f"{quote(role)} is no role of a column. {suggest(role, roles)}"
-            raise InputError(problem, "--column")
+            raise InputError(problem, given_as("--column"))
 
 
 def _unit_s(time_unit: str | None) -> float | None:
@@ -146,20 +147,21 @@ def _unit_s(time_unit: str | None) -> float | None:
         return None
     unit_s = unit_seconds(time_unit.lower())
     if not unit_s:
-        raise InputError(f"{quote(time_unit)} is not a unit. Use ms, s, m, h or d.", "--time-unit")
+        problem = f"{quote(time_unit)} is not a unit. Use ms, s, m, h or d."
+        raise InputError(problem, given_as("--time-unit"))
     return unit_s
 
 
 def _count(value: int | str | None, flag: str) -> int | None:
     if value is None:
         return None
-    return int(read(within(parse_count, 1, 10**9), value, flag))
+    return int(read(within(parse_count, 1, 10**9), value, given_as(flag)))
 
 
 def _duration_s(value: str | None, flag: str) -> float | None:
     if value is None:
         return None
-    return read(positive(parse_duration), value, flag)
+    return read(positive(parse_duration), value, given_as(flag))
 
 
 def _listed(value: str | Iterable[str] | None) -> list[str]:
@@ -172,7 +174,7 @@ def _paths(files: PathLike | Iterable[PathLike]) -> list[PathLike]:
     if isinstance(files, str | os.PathLike):
         return [files]
     paths = list(files)
-    distinct = {os.path.realpath(path) for path in paths}
+    distinct = {folders.identity(path) for path in paths}
     if not paths or len(distinct) < len(paths):
         raise InputError("give each file once, or - for standard input.", "fit")
     return paths
@@ -182,17 +184,7 @@ def _read_files(
     paths: list[PathLike], log: Log, progress: Progress | None
 ) -> tuple[dict[str, str], list[Trace]]:
     """The format of each file, and the traces among them. Job records go into `log`."""
-    total_bytes = sum(os.path.getsize(path) for path in paths if os.path.isfile(path))
-    bytes_read = 0
-
-    def on_read(count: int) -> None:
-        nonlocal bytes_read, total_bytes
-        bytes_read += count
-        if bytes_read > total_bytes:
-            total_bytes = 0  # one of the files is a pipe, of unknown size
-        if progress:
-            progress("Reading", bytes_read, total_bytes)
-
+    on_read = reporter(paths, progress)
     file_formats = {}
     traces = []
     for path in paths:
@@ -212,15 +204,14 @@ def _read_files(
 
 def _unused_arguments(log: Log, nodes: int | None, over_s: float | None) -> list[str]:
     """Warnings of the arguments that did nothing to a fit of job records."""
-    warnings = []
+    warnings: list[str] = []
     if nodes or over_s:
-        warnings.append(
-            "--nodes and --over are for traces, and do nothing here: jobs carry their own exposure."
-        )
+        cause = " are for traces, and do nothing here: jobs carry their own exposure."
+        warnings.append(Message(argument("--nodes"), " and ", argument("--over"), cause))
     absent = [state for state in log.options.failure_states or () if state not in log.states]
     if absent:
-        states = ", ".join(absent)
-        warnings.append(f"--failure-states: no job is in state {states}. Check the spelling.")
+        problem = f": no job is in state {', '.join(absent)}. Check the spelling."
+        warnings.append(Message(argument("--failure-states"), problem))
     return warnings
 
 

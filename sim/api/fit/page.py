@@ -5,17 +5,15 @@ from functools import partial
 
 from sim.api.fit import charts
 from sim.api.fit import stops as fleet_stops
-from sim.api.fit import summary as fit_summary
 from sim.api.fit.facts import FitFacts
-from sim.api.fit.summary import between
 from sim.base.messages import Message, argument
 from sim.base.units import show_duration
-from sim.fleet.estimates import Floats, Parameter
+from sim.fleet.estimates import Floats, Interval, Parameter
 from sim.fleet.jobs.stops import Stops
 from sim.fleet.steadiness import Steadiness
 from sim.fleet.traces.outages import Repairs, TraceFacts
 from sim.report.formatting import percent, plural, short
-from sim.report.page import CHART_WIDTH, Block, Chart, Detail, Heading, Page, Table, Text
+from sim.report.page import CHART_WIDTH, Block, Card, Chart, Detail, Heading, Page, Table, Text
 
 NAMED_CLASSES = 3
 MOST_BARS = 15
@@ -34,15 +32,64 @@ def page(result: FitFacts) -> Page:
         *_scheduler(result.scheduler),
         Detail(list(_charts(result))),
     ]
-    summary = fit_summary.paragraphs(result)
-    cards = fit_summary.cards(result)
+    summary, cards = _summary(result), _cards(result)
     return Page(_headline(result), blocks, result.warnings, summary=summary, cards=cards)
 
 
 def _headline(result: FitFacts) -> str:
     if result.gpu_mtbf_s:
         return f"One GPU fails every {show_duration(result.gpu_mtbf_s)}"
-    return f"No failure: one GPU's MTBF is {between(result.gpu_mtbf_interval_s)}"
+    return f"No failure: one GPU's MTBF is {_between(result.gpu_mtbf_interval_s)}"
+
+
+def _summary(result: FitFacts) -> list[str]:
+    """What the records hold, and what that means for a large job."""
+    seen = (
+        f"This cluster's records hold {plural(result.failures, 'failure')} in "
+        f"{show_duration(result.gpu_time_s)} of GPU time."
+    )
+    likely = _between(result.gpu_mtbf_interval_s)
+    if not result.gpu_mtbf_s:
+        return [
+            f"{seen} That gives only a bound: one GPU's mean time between failures is {likely}."
+        ]
+
+    rate = (
+        f"{seen} So one GPU fails every {show_duration(result.gpu_mtbf_s)} on average, "
+        f"with a 95% interval of {likely}."
+    )
+    if result.steadiness and not result.steadiness.steady:
+        rate += " The rate was not steady, so the real doubt is wider than that."
+    jobs = [
+        f"on {size.gpus:,} GPUs every {show_duration(size.job_mtbf_s)}" for size in result.job_mtbf
+    ]
+    meaning = f"Any one failure stops a whole job. At this rate a job stops {', '.join(jobs)}."
+    if result.size_exponent and not result.size_exponent.may_be(1):
+        meaning += " But here the rate does not grow in step with size, so take those as rough."
+    return [rate, meaning]
+
+
+def _cards(result: FitFacts) -> list[Card]:
+    """The count, and the time between the failures of a GPU and of a node."""
+    exposure = f"In {show_duration(result.gpu_time_s)} of GPU time"
+    found = [Card("Failures", f"{result.failures:,}", exposure)]
+    for name, gpus in {"One GPU": 1, "One node": result.gpus_per_node}.items():
+        size = result.rate.at_size(gpus)
+        likely = _between(size.job_mtbf_interval_s)
+        if size.job_mtbf_s:
+            mean = show_duration(size.job_mtbf_s)
+            found.append(Card(f"{name} fails every", mean, f"95%: {likely}"))
+        else:
+            found.append(Card(f"{name}'s MTBF", likely, "Only a bound"))
+    return found
+
+
+def _between(interval_s: Interval) -> str:
+    """A range of times, which may have no upper end."""
+    low_s, high_s = interval_s
+    if not high_s:
+        return f"over {show_duration(low_s)}"
+    return f"{show_duration(low_s)} to {show_duration(high_s)}"
 
 
 def _estimate(value: float, interval: tuple[float, float]) -> str:
@@ -80,7 +127,7 @@ def _mtbf_by_size(result: FitFacts) -> Table:
         **{f"{size.gpus:,} GPUs": size for size in result.job_mtbf},
     }
     rows = [
-        [name, show_duration(size.job_mtbf_s), between(size.job_mtbf_interval_s)]
+        [name, show_duration(size.job_mtbf_s), _between(size.job_mtbf_interval_s)]
         for name, size in sizes.items()
     ]
     return Table(["", "MTBF", "95% interval"], rows, strong=[0])
@@ -92,7 +139,7 @@ def _mtbf_by_states(result: FitFacts) -> Iterator[Block]:
     rows = []
     for states, rate in result.by_states.items():
         mtbf = show_duration(rate.gpu_mtbf_s)
-        interval = between(rate.gpu_mtbf_interval_s)
+        interval = _between(rate.gpu_mtbf_interval_s)
         rows.append([short(states, 40), f"{rate.failures:,}", mtbf, interval])
     yield Table(["Counted as failures", "Failures", "One GPU", "95% interval"], rows, strong=[0])
     yield Text(
@@ -156,7 +203,7 @@ def _is_steady(steadiness: Steadiness | None) -> str:
     else:
         answer = (
             "No, so the interval above is too narrow. "
-            f"Resampling {blocks} gives {between(steadiness.bootstrap_interval_s)} for one GPU."
+            f"Resampling {blocks} gives {_between(steadiness.bootstrap_interval_s)} for one GPU."
         )
     if steadiness.most_at_once > 1:
         answer += f" Up to {steadiness.most_at_once} failures come at once."

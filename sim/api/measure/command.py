@@ -10,13 +10,13 @@ from statistics import median
 
 import numpy as np
 
+from sim.api.measure import scenario as suggested
 from sim.api.measure import self_check
-from sim.api.measure import settings as measured_settings
 from sim.api.measure.facts import Attempt, MeasureFacts, Observed, Pauses
 from sim.api.measure.page import page
-from sim.base.arguments import names_arguments
 from sim.base.errors import read
 from sim.base.files import path_of
+from sim.base.messages import given_as
 from sim.base.units import parse_count, show_duration
 from sim.logs.formats import files, frameworks
 from sim.logs.rebuild import downtime
@@ -24,6 +24,7 @@ from sim.logs.rebuild.analysis import Analysis, analyse
 from sim.logs.rebuild.attempts import Rebuilt
 from sim.logs.rebuild.downtime import of_sort
 from sim.montecarlo.runner import Progress
+from sim.reading.source import PathLike
 from sim.report.formatting import percent, plural
 from sim.report.frames import Columns, by_column
 from sim.report.page import Page
@@ -31,7 +32,6 @@ from sim.report.result import Result
 from sim.scenario.loading.load import load
 from sim.scenario.schema.values import within
 
-PathLike = str | os.PathLike[str]
 MOST_POINTS = 2000  # of the chart of steps against time
 
 
@@ -111,7 +111,7 @@ def _pauses(run: Analysis) -> Pauses | None:
     lengths_s = run.books.pauses_s.tolist()
     if not lengths_s:
         return Pauses(0, None, None, None)
-    every_s = measured_settings.exposure(run)[1] / len(lengths_s)
+    every_s = suggested.exposure(run)[1] / len(lengths_s)
     return Pauses(len(lengths_s), every_s, median(lengths_s), max(lengths_s))
 
 
@@ -178,7 +178,7 @@ def _warnings(run: Analysis, gpus: int | None) -> Iterator[str]:
             "the only timed saves come before the first step or after the last. They give the "
             "stall, and are not in the goodput."
         )
-    if gpus and (why := measured_settings.why_no_rate(run)):
+    if gpus and (why := suggested.why_no_rate(run)):
         yield f"{why}, so the scenario takes a preset. Measure your fleet with fit."
 
 
@@ -194,7 +194,7 @@ def summarise(run: Analysis, gpus: int | None, found: files.Found) -> MeasureRes
         shares = {part: part_s / wall_s for part, part_s in run.books.seconds.items()}
         limit = downtime.time_limit_s(run.attempts)
     restarts_s = of_sort(run.downtimes, "crash", "hang", "planned")
-    settings = measured_settings.suggest(run, gpus) if gpus else []
+    settings = suggested.suggest(run, gpus) if gpus else []
     scenario = load({}, {each.key: each.value for each in settings}) if settings else None
     planned = [each.ended_by for each in run.attempts if not each.is_fault]
     return MeasureResult(
@@ -215,7 +215,7 @@ def summarise(run: Analysis, gpus: int | None, found: files.Found) -> MeasureRes
         pauses=_pauses(run),
         observations=_observations(run, restarts_s, limit[1] if limit else 0),
         unknown=dict(_unknown(run, restarts_s)),
-        faults=measured_settings.exposure(run)[0],
+        faults=suggested.exposure(run)[0],
         planned_stops=dict(Counter(ended_by for ended_by in planned if ended_by != "end_of_log")),
         self_check=self_check.replay(run),
         runs=len(run.runs),
@@ -228,11 +228,12 @@ def summarise(run: Analysis, gpus: int | None, found: files.Found) -> MeasureRes
     )
 
 
-def _count(value: int | str | None, name: str) -> int | None:
-    return None if value is None else int(read(within(parse_count, 1, 10**9), value, name))
+def _count(value: int | str | None, flag: str) -> int | None:
+    return (
+        None if value is None else int(read(within(parse_count, 1, 10**9), value, given_as(flag)))
+    )
 
 
-@names_arguments
 def measure(
     logs: PathLike | Iterable[PathLike],
     *,

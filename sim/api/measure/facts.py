@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from sim.api.measure.self_check import SelfCheck
-from sim.api.measure.settings import Setting
+from sim.api.scenario_file import Setting
 from sim.base.internal import INTERNAL
 from sim.logs.rebuild.attempts import EndedBy
 from sim.scenario.schema.scenario import Scenario

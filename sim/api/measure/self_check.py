@@ -155,6 +155,6 @@ def replay(run: Analysis) -> SelfCheck | None:
     low, high = np.quantile(draws[:, 0], [0.025, 0.975]).tolist()
     low, high = max(low - edge, 0.0), min(high + edge, 1.0)
     measured = {part: part_s / wall_s for part, part_s in run.books.seconds.items()}
-    agrees = low - 1e-9 <= measured["useful"] <= high + 1e-9
+    agrees = bool(low - 1e-9 <= measured["useful"] <= high + 1e-9)
     furthest = max(MEASURED_PARTS[1:], key=lambda part: abs(shares[part] - measured[part]))
     return SelfCheck(shares["useful"], (low, high), agrees, shares, None if agrees else furthest)

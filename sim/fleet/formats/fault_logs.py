@@ -7,7 +7,9 @@ from collections.abc import Collection, Iterable
 from dataclasses import replace
 
 from sim.base.errors import quote
-from sim.fleet.jobs.records import Options, state_name
+from sim.base.messages import Message, argument
+from sim.fleet.jobs.records import state_name
+from sim.fleet.options import Options
 from sim.fleet.traces.trace import Trace
 from sim.reading.cells import NO, YES
 from sim.reading.source import Source
@@ -32,7 +34,8 @@ def are_faults(column: Column, options: Options) -> list[bool]:
     if chosen := options.failure_states:
         faults = distinct & set(chosen)
         if absent := [event for event in chosen if event not in distinct]:
-            problem = f"{quote(column.name)} is never {_listed(absent)}. Check --failure-states."
+            cause = f"{quote(column.name)} is never {_listed(absent)}."
+            problem = Message(cause, " Check ", argument("--failure-states"), ".")
             column.source.warn(problem, [column.header.line])
     elif distinct <= YES | NO and distinct & YES:
         faults = distinct & YES
@@ -75,8 +78,9 @@ def _guess_faults(column: Column, events: Collection[str], options: Options) -> 
     problem = f"rows count as faults where {quote(column.name)} is {_listed(faults)}"
     if routine:
         problem += f", and not where it is {_listed(routine)}"
-    mend = options.mend("Choose with --failure-states.", "Remove any rows that are no faults.")
-    column.source.warn(f"{problem}. {mend}", [column.header.line])
+    by_option = Message("Choose with ", argument("--failure-states"), ".")
+    mend = options.mend(by_option, "Remove any rows that are no faults.")
+    column.source.warn(Message(problem, ". ", mend), [column.header.line])
     return faults
 
 

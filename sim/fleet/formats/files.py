@@ -1,17 +1,18 @@
 """Tell what kind of file this is, and hand it to its reader."""
 
 import re
-from collections import Counter
 from dataclasses import replace
 from itertools import chain
 from typing import NamedTuple
 
 from sim.base.errors import InputError, quote
+from sim.base.messages import Message, argument, either
 from sim.fleet.formats import fault_logs, infinitehbd, job_table, table_kind, trace_table
 from sim.fleet.formats.slurm import events, sacct_json, sacct_text
 from sim.fleet.formats.slurm.layout import EXPORT, JOB_ID, Layout, find_layout, layout_from_fields
-from sim.fleet.jobs.records import Log, Options
-from sim.fleet.traces.trace import MAX_LINES, Trace, in_order
+from sim.fleet.jobs.records import Log
+from sim.fleet.options import Options
+from sim.fleet.traces.trace import MAX_LINES, Trace, joined
 from sim.reading import json_items, workbook
 from sim.reading.header import Header, find_header
 from sim.reading.source import LONGEST_SAMPLE, Source
@@ -73,9 +74,9 @@ def read_trace(path: str) -> Trace:
 
 def _refuse_jobs_for_replay(source: Source, options: Options) -> None:
     if options.for_replay:
-        raise source.error(
-            "holds jobs, and not a trace of node faults. Get a scenario from it with: fit --write."
-        )
+        how = either("fit --write", '{"failures.gpu_mtbf_s": sim.fit(file).gpu_mtbf_s}')
+        cause = "holds jobs, and not a trace of node faults."
+        raise source.error(Message(cause, " Get a scenario from it with: ", how, "."))
 
 
 def _read_workbook(source: Source, log: Log) -> Contents:
@@ -94,12 +95,10 @@ def _read_workbook(source: Source, log: Log) -> Contents:
     traces = [part.trace for part in parts if part.trace]
     if not traces:
         return parts[0]
-    if len(traces) < len(parts) or len({trace.dated for trace in traces if trace.faults}) > 1:
+    trace = joined(traces)
+    if not trace or len(traces) < len(parts):
         raise source.error("has sheets with different kinds of record. Hide all but one kind.")
-    faults = [fault for trace in traces for fault in trace.faults]
-    left_out = sum((trace.left_out for trace in traces), Counter[str]())
-    dated = any(trace.dated for trace in traces)
-    return Contents(parts[0].format_name, in_order(faults, dated, left_out))
+    return Contents(parts[0].format_name, trace)
 
 
 def _holds_records(sheet: Source, options: Options) -> bool:
@@ -165,8 +164,8 @@ def _read_table(source: Source, job_header: Header, log: Log) -> Contents:
 def _check_chosen_columns(source: Source, header: Header, options: Options) -> None:
     for role, name in options.columns.items():
         if role not in header.roles:
-            problem = f"has no column {quote(name)} for {role}. Check --column."
-            raise source.error(problem, header.line)
+            cause = f"has no column {quote(name)} for {role}."
+            raise source.error(Message(cause, " Check ", argument("--column"), "."), header.line)
 
 
 def _columns_used(header: Header) -> str:
@@ -175,10 +174,10 @@ def _columns_used(header: Header) -> str:
 
 def _unknown_format(source: Source) -> InputError:
     if _SACCT_ROW_START.match(source.head):
-        problem = f"has no header. Name its columns with --fields, or export with: {EXPORT}"
-    else:
-        problem = (
-            f"has no header that is known. {job_table.OTHER_SCHEDULERS} "
-            f"A trace has the columns time and node. From Slurm, give the output of: {EXPORT}"
-        )
+        mend = Message("Name its columns with ", argument("--fields"), ", or export with: ", EXPORT)
+        return source.error(Message("has no header. ", mend), 1)
+    problem = (
+        f"has no header that is known. {job_table.OTHER_SCHEDULERS} "
+        f"A trace has the columns time and node. From Slurm, give the output of: {EXPORT}"
+    )
     return source.error(problem, 1)

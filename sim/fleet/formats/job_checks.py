@@ -5,15 +5,15 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from sim.base.arguments import column_choice
 from sim.base.errors import quote
-from sim.base.units import DAY
+from sim.base.messages import Message, argument
+from sim.base.units import DAY, HOUR
 from sim.fleet.estimates import Flags, Floats
-from sim.fleet.jobs.records import FAULT_STATES, Options, state_name
+from sim.fleet.jobs.records import FAULT_STATES, state_name
+from sim.fleet.options import Options, any_columns, column_choice
 from sim.reading.header import bare_name
 from sim.reading.table import Column
 
-HOUR = 3600
 ROUNDINGS_S = (DAY, HOUR, HOUR / 10, 60)
 SLACK = 0.02  # of a job's length, for the start-up and clean-up that a duration may include
 SLACK_S = 120
@@ -38,13 +38,17 @@ def lengths_s(column: Column, seconds: dict[str, list[float]], options: Options)
         column,
         too_long,
         "is longer than from start to end, as if it included the queue, so start and end are "
-        f"used. To use it all the same, give {column_choice('duration', column.name)}.",
+        "used. To use it all the same, give ",
+        column_choice("duration", column.name),
+        ".",
     )
     _warn(
         column,
         disagrees & ~too_long,
         "is shorter than from start to end, and is used. If the job held its GPUs all that "
-        "time, give --column start=NAME --column end=NAME.",
+        "time, give ",
+        any_columns("start", "end"),
+        ".",
     )
     lengths: list[float] = np.where(too_long, spans_s, durations_s).tolist()
     return lengths
@@ -55,12 +59,10 @@ def check_is_a_count(column: Column, sizes: list[int | None], options: Options) 
     if bare_name(column.name) != "gpu" or "gpus" in options.columns:
         return
     if 0 < max(filter(None, sizes), default=0) < USUAL_GPUS_PER_NODE:
-        column.source.warn(
-            f"{quote(column.name)} is read as a job's count of GPUs, but may be a GPU's index. "
-            f"Give {column_choice('gpus', column.name)} for jobs, "
-            "or --column node=NAME for a trace.",
-            [column.header.line],
-        )
+        cause = f"{quote(column.name)} is read as a job's count of GPUs, but may be a GPU's index."
+        for_jobs, for_a_trace = column_choice("gpus", column.name), any_columns("node")
+        mend = Message(" Give ", for_jobs, " for jobs, or ", for_a_trace, " for a trace.")
+        column.source.warn(Message(cause, mend), [column.header.line])
 
 
 def total_gpus(
@@ -71,11 +73,11 @@ def total_gpus(
     counts = np.array([count or math.nan for count in gpus], dtype=float)
     most = max(filter(None, gpus), default=0)
     too_few = counts < np.array(nodes)
-    as_total = f"If it is the total, give {column_choice('gpus', column.name)}."
+    as_total = Message("If it is the total, give ", column_choice("gpus", column.name), ".")
     if "gpus" in options.columns:
         return gpus
     if too_few.any() and most <= MOST_GPUS_PER_NODE:
-        _warn(column, too_few, f"is less than the nodes, so it is read as per node. {as_total}")
+        _warn(column, too_few, "is less than the nodes, so it is read as per node. ", as_total)
         pairs = zip(gpus, nodes, strict=True)
         return [count and count * max(node_count, 1) for count, node_count in pairs]
     doubtful = too_few
@@ -84,8 +86,11 @@ def total_gpus(
     _warn(
         column,
         doubtful,
-        "is read as the job's total, but is small for its nodes. If it is per node, "
-        f"give {column_choice('nodes', node_column.name)} and --gpus-per-node. {as_total}",
+        "is read as the job's total, but is small for its nodes. If it is per node, give ",
+        Message(
+            column_choice("nodes", node_column.name), " and ", argument("--gpus-per-node"), ". "
+        ),
+        as_total,
     )
     return gpus
 
@@ -98,7 +103,9 @@ def with_fault_states(column: Column, flags: list[str], state_column: Column) ->
         column,
         denied,
         f"says no where {quote(state_column.name)} names a fault, which is counted. "
-        f"To go by this column alone, give {column_choice('failed', column.name)}.",
+        "To go by this column alone, give ",
+        column_choice("failed", column.name),
+        ".",
     )
     pairs = zip(flags, denied.tolist(), strict=True)
     return ["INTERRUPTED" if is_denied else flag for flag, is_denied in pairs]
@@ -118,6 +125,6 @@ def _rounding_s(values_s: Floats) -> float:
     return next((unit_s for unit_s in ROUNDINGS_S if not (known_s % unit_s).any()), 0)
 
 
-def _warn(column: Column, rows: Flags, problem: str) -> None:
+def _warn(column: Column, rows: Flags, *problem: str) -> None:
     lines: Sequence[int] = np.asarray(column.lines)[rows].tolist()
-    column.source.warn(f"{quote(column.name)} {problem}", lines)
+    column.source.warn(Message(quote(column.name), " ", *problem), lines)

@@ -4,11 +4,12 @@ import math
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import NamedTuple
 
 from sim.base.errors import quote
+from sim.base.messages import Message, argument
 from sim.fleet.formats import job_checks
-from sim.fleet.jobs.records import FAULT_STATES, STOP_STATES, Log, Options, matches, state_name
+from sim.fleet.jobs.records import FAULT_STATES, STOP_STATES, Job, Log, matches, state_name
+from sim.fleet.options import Options, any_columns
 from sim.reading import cells, timestamps
 from sim.reading.header import Aliases, Header, bare_name
 from sim.reading.source import Source
@@ -44,19 +45,6 @@ _KNOWN_STATES = _SUCCEEDED | _STOPPED | _UNFINISHED | _CRASHED
 _UNITS = ("days", "hours", "minutes", "seconds")
 
 
-class _Row(NamedTuple):
-    """A row's values. Text that is not recorded is empty, and such a time is NaN."""
-
-    line: int
-    job_id: str
-    size: int | None  # in GPUs if the table has them, and else in nodes
-    state: str
-    start_s: float
-    end_s: float
-    duration_s: float
-    nodelist: str
-
-
 def read(source: Source, header: Header, log: Log) -> None:
     """Add the table's attempts to `log`. Raises InputError for a missing column or a bad cell."""
     source.limit_lines(MAX_LINES, "job table")
@@ -67,25 +55,18 @@ def read(source: Source, header: Header, log: Log) -> None:
     ids = _AttemptIds()
     fault_states = log.options.failure_states or FAULT_STATES
     lost_failures = []  # their lines
-    for row in _rows(columns, log.options):
-        elapsed_s = row.duration_s
-        if math.isnan(elapsed_s):
-            elapsed_s = row.end_s - row.start_s
-        if elapsed_s < 0:
-            raise source.error("ends before it starts. Mend the row, or give durations.", row.line)
-        is_incomplete = row.size is None or (row.size and math.isnan(elapsed_s))
-        if is_incomplete and matches(row.state, fault_states):
-            lost_failures.append(row.line)
-        if not row.size:
+    for job in _jobs(columns, gpus_per_size, log.options):
+        if job.elapsed_s < 0:
+            raise source.error("ends before it starts. Mend the row, or give durations.", job.line)
+        is_incomplete = job.gpus and math.isnan(job.gpus + job.elapsed_s)
+        if is_incomplete and matches(job.state, fault_states):
+            lost_failures.append(job.line)
+        if not job.gpus > 0:
             log.left_out["without GPUs"] += 1
-        elif math.isnan(elapsed_s):
+        elif is_incomplete:
             log.left_out["without a duration"] += 1
         else:
-            job_id = ids.of(row, elapsed_s)
-            gpus = row.size * gpus_per_size
-            log.add(
-                job_id, row.state, row.start_s, row.end_s, elapsed_s, gpus, row.nodelist, row.line
-            )
+            log.add(job, job.gpus, ids.of(job))
     source.warn(
         "a failed job has no size or no duration, and is left out, so the rate may be too low. "
         "Fill in the cell, with 0 if the job had no GPUs or never started.",
@@ -123,25 +104,25 @@ class _AttemptIds:
     def __init__(self) -> None:
         self.versions: dict[tuple[str, float], list[object]] = defaultdict(list)
 
-    def of(self, row: _Row, elapsed_s: float) -> str:
+    def of(self, job: Job) -> str:
         """An id that only a copy of this row shares, or nothing if the row has no id."""
-        if not row.job_id:
+        if not job.job_id:
             return ""
-        seen = self.versions[row.job_id, row.start_s]
-        version = (row.size, elapsed_s, row.state)
+        seen = self.versions[job.job_id, job.start_s]
+        version = (job.gpus, job.elapsed_s, job.state)
         if version in seen[:MAX_VERSIONS]:
             number = seen.index(version)
         else:
             number = len(seen)
             seen.append(version)
-        return f"{row.job_id}/{row.size}/{number}"
+        return f"{job.job_id}/{job.gpus}/{number}"
 
 
 def _check_needed_roles(source: Source, header: Header) -> None:
     if role := missing_role(header):
         problem = f"has no column for {role} among {quote(', '.join(header.names))}."
-        mend = f"If one holds that, name it with --column {role}=NAME. {OTHER_SCHEDULERS}"
-        raise source.error(f"{problem} {mend}", header.line)
+        mend = Message(" If one holds that, name it with ", any_columns(role), ". ")
+        raise source.error(Message(problem, mend, OTHER_SCHEDULERS), header.line)
 
 
 def _check_one_duration(source: Source, header: Header, options: Options) -> None:
@@ -151,20 +132,20 @@ def _check_one_duration(source: Source, header: Header, options: Options) -> Non
     parts = [name for name in header.names if bare_name(name) in _UNITS]
     in_use = header.names[header.roles.get("duration", 0)]
     if len(parts) > 1 and in_use in parts:
-        mend = "Add them up, or choose with --column duration=NAME."
-        raise source.error(f"has both {parts[0]} and {parts[1]}. {mend}", header.line)
+        mend = Message("Add them up, or choose with ", any_columns("duration"), ".")
+        raise source.error(Message(f"has both {parts[0]} and {parts[1]}. ", mend), header.line)
 
 
 def _gpus_per_size(source: Source, header: Header, options: Options) -> int:
     if "gpus" in header.roles:
         return 1
     if not options.gpus_per_node:
-        problem = "counts nodes and not GPUs. Say how many a node has with --gpus-per-node."
-        raise source.error(problem, header.line)
+        mend = Message("Say how many a node has with ", argument("--gpus-per-node"), ".")
+        raise source.error(Message("counts nodes and not GPUs. ", mend), header.line)
     return options.gpus_per_node
 
 
-def _rows(columns: dict[str, Column], options: Options) -> Iterator[_Row]:
+def _jobs(columns: dict[str, Column], gpus_per_size: int, options: Options) -> Iterator[Job]:
     size_column = columns.get("gpus") or columns["nodes"]
     sizes = cells.counts(size_column)
     job_checks.check_is_a_count(size_column, sizes, options)
@@ -177,17 +158,22 @@ def _rows(columns: dict[str, Column], options: Options) -> Iterator[_Row]:
     texts = {role: column.cells for role, column in columns.items()}
     no_times = [math.nan] * len(sizes)
     no_texts = [""] * len(sizes)
+    starts_s, ends_s = seconds.get("start", no_times), seconds.get("end", no_times)
     return map(
-        _Row,
-        size_column.lines,
+        Job,
         texts.get("id", no_texts),
-        sizes,
         states,
-        seconds.get("start", no_times),
-        seconds.get("end", no_times),
-        seconds.get("duration", no_times),
+        starts_s,
+        ends_s,
+        map(_elapsed_s, seconds.get("duration", no_times), starts_s, ends_s),
+        (math.nan if size is None else size * gpus_per_size for size in sizes),
         texts.get("nodelist", no_texts),
+        size_column.lines,
     )
+
+
+def _elapsed_s(duration_s: float, start_s: float, end_s: float) -> float:
+    return end_s - start_s if math.isnan(duration_s) else duration_s
 
 
 def _seconds(columns: dict[str, Column], unit_s: float | None) -> dict[str, list[float]]:
@@ -212,8 +198,12 @@ def _states(columns: dict[str, Column], options: Options) -> list[str]:
         if state and (chosen or is_known):
             return state
         raise ValueError(
-            f"does {quote(cell)} mean a fault or not? Write 1 or 0 in a column named failed, "
-            "or name the states that are faults with --failure-states."
+            Message(
+                f"does {quote(cell)} mean a fault or not? Write 1 or 0 in a column named failed, "
+                "or name the states that are faults with ",
+                argument("--failure-states"),
+                ".",
+            )
         )
 
     def parse_flag(cell: str) -> str:

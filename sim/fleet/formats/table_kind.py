@@ -1,9 +1,9 @@
 """Tell a table of jobs from a table of faults, which may share many column names."""
 
-from sim.base.arguments import column_choice
 from sim.base.errors import quote
+from sim.base.messages import Message, argument
 from sim.fleet.formats import job_table, trace_table
-from sim.fleet.jobs.records import Options
+from sim.fleet.options import Options, column_choice
 from sim.reading.cells import BLANK, YES
 from sim.reading.header import Header, bare_name, split_rows
 from sim.reading.source import Source
@@ -33,10 +33,8 @@ def _names_a_trace(source: Source, options: Options) -> bool:
     trace_roles = [role for role in options.columns if role in trace_table.COLUMNS]
     job_roles = [role for role in options.columns if role in job_table.COLUMNS]
     if trace_roles and job_roles:
-        raise source.error(
-            f"{trace_roles[0]} is a role in a trace, and {job_roles[0]} in a job table. "
-            "Give --column the roles of one."
-        )
+        cause = f"{trace_roles[0]} is a role in a trace, and {job_roles[0]} in a job table."
+        raise source.error(Message(cause, " Give ", argument("--column"), " the roles of one."))
     return bool(trace_roles)
 
 
@@ -51,15 +49,13 @@ def _gpu_is_an_index(source: Source, jobs: Header, faults: Header, options: Opti
     if job_table.missing_role(jobs) or _sample(source, jobs, "failed", "state") <= YES:
         return True
     node = faults.names[faults.roles["node"]]
+    for_jobs, for_a_trace = column_choice("gpus", name), column_choice("node", node)
     mend = options.mend(
-        f"Give {column_choice('gpus', name)} for a job table, "
-        f"or {column_choice('node', node)} for a trace.",
+        Message("Give ", for_jobs, " for a job table, or ", for_a_trace, " for a trace."),
         "If this is a trace, remove that column.",
     )
-    raise source.error(
-        f"{quote(name)} may be a job's count of GPUs, or the index of a GPU that failed. {mend}",
-        jobs.line,
-    )
+    cause = f"{quote(name)} may be a job's count of GPUs, or the index of a GPU that failed. "
+    raise source.error(Message(cause, mend), jobs.line)
 
 
 def _sample(source: Source, header: Header, *roles: str) -> set[str]:

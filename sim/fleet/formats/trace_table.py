@@ -4,9 +4,10 @@ import math
 from collections import Counter
 from itertools import compress, repeat
 
+from sim.base.messages import Message
 from sim.fleet.formats import fault_logs
 from sim.fleet.formats.job_table import OTHER_SCHEDULERS
-from sim.fleet.jobs.records import Options
+from sim.fleet.options import Options, any_columns
 from sim.fleet.traces.trace import MAX_LINES, Fault, Trace, in_order
 from sim.reading import timestamps
 from sim.reading.header import Aliases, Header
@@ -51,11 +52,11 @@ def _check_needed_roles(source: Source, header: Header, options: Options) -> Non
     for role in ("time", "node"):
         if role not in header.roles:
             mend = options.mend(
-                f"Name it with --column {role}=NAME. {OTHER_SCHEDULERS}",
+                Message("Name it with ", any_columns(role), ". ", OTHER_SCHEDULERS),
                 "Write those names in the file's header.",
             )
-            raise source.error(
+            cause = (
                 f"has no column {role}. A trace starts with a header like "
-                f"time,node,class,repaired; the last two are optional. {mend}",
-                header.line,
+                "time,node,class,repaired; the last two are optional. "
             )
+            raise source.error(Message(cause, mend), header.line)

@@ -5,6 +5,7 @@ from collections import Counter
 import numpy as np
 
 from sim.base.errors import InputError
+from sim.base.messages import Message, argument
 from sim.fleet import estimates, steadiness
 from sim.fleet.estimates import Flags, Rate
 from sim.fleet.formats.slurm.layout import EXPORT
@@ -21,10 +22,8 @@ def observe(log: Log, sources: str) -> Observations:
     lengths = attempts.gpus * attempts.elapsed_s
     gpu_time_s = float(lengths.sum())
     if attempts.without_gpus and not log.has_gpu_entries:
-        raise InputError(
-            "no job has a GPU entry in AllocTRES. If the nodes have GPUs, give --gpus-per-node.",
-            sources,
-        )
+        mend = Message("If the nodes have GPUs, give ", argument("--gpus-per-node"), ".")
+        raise InputError(Message("no job has a GPU entry in AllocTRES. ", mend), sources)
     if not gpu_time_s:
         raise _no_gpu_time(left_out, sources)
 
@@ -117,10 +116,8 @@ def _warnings(attempts: Attempts, failed: Flags, by_states: dict[str, Rate]) -> 
             "so jobs that one node took down count as several."
         )
     if not failed.any() and any(rate.failures for rate in by_states.values()):
-        warnings.append(
-            "no job ended in a state that counts, but some did in others. "
-            "Choose with --failure-states."
-        )
+        cause = "no job ended in a state that counts, but some did in others."
+        warnings.append(Message(cause, " Choose with ", argument("--failure-states"), "."))
     return warnings
 
 

@@ -4,8 +4,10 @@ from collections.abc import Collection, Iterator
 
 import numpy as np
 
+from sim.base.messages import Message
 from sim.base.units import show_duration
 from sim.fleet.jobs.attempts import RUNAWAY_MEND, Attempts
+from sim.fleet.options import states_choice
 from sim.fleet.outliers import DAY_S, YEAR_S, Indices, far_above, far_apart
 
 # Jobs differ widely, and a large one often holds most of the GPU time. These factors over the
@@ -43,10 +45,11 @@ def warnings(attempts: Attempts, failure_states: Collection[str]) -> Iterator[st
         )
     resized = np.flatnonzero(attempts.in_states(["RESIZING"]))
     if len(resized) and "RESIZING" not in failure_states:
-        yield (
+        yield Message(
             f"{attempts.name(resized)}: RESIZING is not counted, but may be a node that a "
-            "--no-kill job lost. Unless jobs shrink on purpose, give "
-            f"--failure-states {','.join(failure_states)},RESIZING."
+            "--no-kill job lost. Unless jobs shrink on purpose, give ",
+            states_choice(*failure_states, "RESIZING"),
+            ".",
         )
 
 

@@ -5,30 +5,15 @@ import re
 from array import array
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Collection
+from typing import NamedTuple
 
 from sim.base.errors import quote
+from sim.fleet.options import Options
 
 FAULT_STATES = ("NODE_FAIL", "INTERRUPTED")  # the second is what a table's "yes" becomes
 STOP_STATES = ("TIMEOUT", "PREEMPTED")
 NO_ID = hash("")
-
-
-@dataclass(frozen=True)
-class Options:
-    """What the user said of the files."""
-
-    gpus_per_node: int | None = None
-    failure_states: Collection[str] | None = None
-    fields: list[str] | None = None  # the columns of an export that has no header
-    columns: Mapping[str, str] = field(default_factory=dict)  # a table's column names, by role
-    unit_s: float | None = None  # of times that are bare numbers
-    for_replay: bool = False  # a scenario's trace, for which the user can give no option
-
-    def mend(self, by_option: str, in_the_file: str) -> str:
-        """The advice that the user can follow."""
-        return in_the_file if self.for_replay else by_option
 
 
 def state_name(text: str) -> str:
@@ -45,6 +30,23 @@ def matches(state: str, wanted: Collection[str]) -> bool:
     if state in wanted:
         return True
     return state.endswith("+") and any(name.startswith(state[:-1]) for name in wanted)
+
+
+class Job(NamedTuple):
+    """One attempt of a job. Text that is not recorded is empty, and such a number is NaN."""
+
+    job_id: str
+    state: str
+    start_s: float
+    end_s: float
+    elapsed_s: float
+    gpus: float
+    nodelist: str  # the node that failed if that is known, and else all of the job's
+    line: int
+    nodes: int = 0
+    eligible_s: float = math.nan  # when it could have started
+    limit_s: float = math.nan  # infinite if it has no time limit
+    queue: str = ""  # its partition and its QOS
 
 
 class Log:
@@ -92,39 +94,25 @@ class Log:
         name = self.name(row)
         return f"{place} (job {quote(name)})" if name else place
 
-    def add(
-        self,
-        job_id: str,
-        state: str,
-        start_s: float,
-        end_s: float,
-        elapsed_s: float,
-        gpus: float,
-        nodelist: str,
-        line: int,
-        name: str = "",
-        eligible_s: float = math.nan,
-        limit_s: float = math.nan,
-        queue: str = "",
-    ) -> None:
-        """Add an attempt. Text that is not recorded is empty, and such a time is NaN.
+    def add(self, job: Job, gpus: float, identity: str, name: str = "") -> None:
+        """Add an attempt, which shares its `identity` with the other attempts of its job.
 
         A negative `gpus` counts the nodes of a Slurm job that has no GPU entry.
         """
-        if state not in self.states:
-            self._add_state(state)
-        if nodelist and state in self._suspect_states:
-            self.nodelists[len(self.ids)] = nodelist
-        self.ids.append(hash(job_id))
-        self.state_codes.append(self.states[state])
-        self.start_s.append(start_s)
-        self.end_s.append(end_s)
-        self.elapsed_s.append(elapsed_s)
+        if job.state not in self.states:
+            self._add_state(job.state)
+        if job.nodelist and job.state in self._suspect_states:
+            self.nodelists[len(self.ids)] = job.nodelist
+        self.ids.append(hash(identity))
+        self.state_codes.append(self.states[job.state])
+        self.start_s.append(job.start_s)
+        self.end_s.append(job.end_s)
+        self.elapsed_s.append(job.elapsed_s)
         self.gpus.append(gpus)
-        self.eligible_s.append(eligible_s)
-        self.limit_s.append(limit_s)
-        self.queues.append(hash(queue))
-        self._lines.append(line)
+        self.eligible_s.append(job.eligible_s)
+        self.limit_s.append(job.limit_s)
+        self.queues.append(hash(job.queue))
+        self._lines.append(job.line)
         self._names += name.encode("utf-8", "replace")
         self._name_ends.append(len(self._names))
 

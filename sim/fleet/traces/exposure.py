@@ -5,10 +5,11 @@ from collections import Counter
 import numpy as np
 
 from sim.base.errors import InputError
+from sim.base.messages import Message, argument
 from sim.fleet import estimates, steadiness
 from sim.fleet.observations import Observations
 from sim.fleet.traces import outages, period
-from sim.fleet.traces.trace import Trace, in_order
+from sim.fleet.traces.trace import Trace, joined
 
 FEW_FAULTS = 30  # with fewer, the unknown time before the first and after the last matters
 
@@ -20,7 +21,9 @@ def observe(
 
     If the fleet or the period cannot hold the faults, raises an InputError about `sources`.
     """
-    trace = _merged(traces, sources)
+    trace = joined(traces)
+    if not trace:
+        raise InputError("mix timestamps with times from the start. Fit them apart.", sources)
     fleet = _fleet_size(trace, nodes, sources)
     watched = period.find(trace, over_s, sources)
     trace, span_s = watched.trace, watched.span_s
@@ -34,7 +37,8 @@ def observe(
 
     gpu_time_s = exposure_until(span_s)
     if gpu_time_s <= 0:
-        raise InputError("has no time at which a node was up. Check --nodes and --over.", sources)
+        mend = Message("Check ", argument("--nodes"), " and ", argument("--over"), ".")
+        raise InputError(Message("has no time at which a node was up. ", mend), sources)
 
     failures = len(down.nodes)
     repeats = Counter({"on a node that was already down": len(trace.faults) - failures})
@@ -57,32 +61,18 @@ def observe(
     )
 
 
-def _merged(traces: list[Trace], sources: str) -> Trace:
-    if len({trace.dated for trace in traces if trace.faults}) > 1:
-        raise InputError("mix timestamps with times from the start. Fit them apart.", sources)
-    faults = [fault for trace in traces for fault in trace.faults]
-    dated = any(trace.dated for trace in traces)
-    left_out = sum((trace.left_out for trace in traces), Counter[str]())
-    return in_order(faults, dated, left_out)
-
-
 def _fleet_size(trace: Trace, nodes: int | None, sources: str) -> int:
     failed_nodes = len({fault.node for fault in trace.faults})
     if not nodes or nodes < failed_nodes:
-        raise InputError(
-            f"shows {failed_nodes:,} nodes that failed, and those that did not count too. "
-            "Give the whole fleet with --nodes.",
-            sources,
-        )
+        cause = f"shows {failed_nodes:,} nodes that failed, and those that did not count too."
+        mend = Message(" Give the whole fleet with ", argument("--nodes"), ".")
+        raise InputError(Message(cause, mend), sources)
     return nodes
 
 
 def _warnings(trace: Trace, over_s: float | None, fault_moments: int) -> list[str]:
     """What may make the rate wrong, and how to mend it."""
-    warnings = []
-    if trace.dated and not over_s and fault_moments < FEW_FAULTS:
-        warnings.append(
-            "the record is taken to run from its first event to its last, "
-            "which overstates the rate. Give --over."
-        )
-    return warnings
+    if not trace.dated or over_s or fault_moments >= FEW_FAULTS:
+        return []
+    cause = "the record is taken to run from its first event to its last, which overstates the rate"
+    return [Message(cause, ". Give ", argument("--over"), ".")]

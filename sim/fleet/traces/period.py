@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from sim.base.errors import InputError
+from sim.base.messages import Message, argument
 from sim.base.units import show_duration
 from sim.fleet.outliers import UNSET_BEFORE_S, UNSET_FROM_S, far_apart, name_faults
 from sim.fleet.traces.trace import Fault, Trace
@@ -46,16 +47,23 @@ def find(trace: Trace, over_s: float | None, sources: str) -> Period:
     if not span_s and not trace.faults:
         raise _no_faults(trace, sources)
     if not span_s or last_fault_s - start_s > span_s:
-        problem = (
-            f"spans {show_duration(end_s - start_s)}. "
-            "Say how long the fleet was watched, no less, with --over."
+        problem = Message(
+            f"spans {show_duration(end_s - start_s)}. ",
+            "Say how long the fleet was watched, no less, with ",
+            argument("--over"),
+            ".",
+            *(f" Or see {doubt}" for doubt in far_out),
         )
-        raise InputError(" Or see ".join([problem, *far_out]), sources)
+        raise InputError(problem, sources)
 
     if carried_over:
         warnings.append(
-            f"{name_faults(carried_over)}: down since before the record began, so counted as "
-            "time down and not as a fault. If the record does go back so far, say so with --over."
+            Message(
+                f"{name_faults(carried_over)}: down since before the record began, so counted as "
+                "time down and not as a fault. If the record does go back so far, say so with ",
+                argument("--over"),
+                ".",
+            )
         )
     if not over_s:
         warnings += far_out
@@ -64,11 +72,14 @@ def find(trace: Trace, over_s: float | None, sources: str) -> Period:
 
 def _no_faults(trace: Trace, sources: str) -> InputError:
     reasons = ", ".join(f"{reason} ({count:,})" for reason, count in trace.left_out.items())
-    return InputError(
-        f"has no faults. Left out: {reasons or 'none'}. Check the period that was exported, and "
-        "--failure-states. If no node failed, say how long the fleet was watched with --over.",
-        sources,
+    problem = Message(
+        f"has no faults. Left out: {reasons or 'none'}. Check the period that was exported, and ",
+        argument("--failure-states"),
+        ". If no node failed, say how long the fleet was watched with ",
+        argument("--over"),
+        ".",
     )
+    return InputError(problem, sources)
 
 
 def for_replay(trace: Trace, over_s: float | None) -> Trace:

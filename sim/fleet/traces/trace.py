@@ -94,6 +94,15 @@ def in_order(faults: Sequence[Fault], dated: bool, left_out: Counter[str] | None
     return Trace(by_time, dated, left_out or Counter())
 
 
+def joined(traces: Sequence[Trace]) -> Trace | None:
+    """All their faults as one trace. None if some have timestamps and others do not."""
+    if len({trace.dated for trace in traces if trace.faults}) > 1:
+        return None
+    faults = [fault for trace in traces for fault in trace.faults]
+    left_out = sum((trace.left_out for trace in traces), Counter[str]())
+    return in_order(faults, any(trace.dated for trace in traces), left_out)
+
+
 def _check(fault: Fault) -> None:
     if math.isnan(fault.time_s) or not fault.node:
         raise fault.error("a fault needs a time and a node. Fill both in.")

@@ -1,37 +1,33 @@
 """The files and folders that a user names, as streams. A file's content tells its format."""
 
-import codecs
-import gzip
-import io
 import math
 import os
 import re
-import zlib
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from sim.base.errors import InputError
+from sim.base.messages import COMMAND_LINE, Message, either
 from sim.logs.formats import goodput_events, step_table, tensorboard, text, trainer_state
 from sim.logs.steps import Stream
+from sim.reading import folders
 from sim.reading.source import (
     MAX_BYTES,
-    MAX_RATIO,
     MOST_NUL_RUNS,
-    RATIO_FROM,
+    TOO_LARGE,
+    UTF_16_MARKS,
+    OnRead,
     PathLike,
+    Progress,
     Source,
-    packs_too_well,
+    name_of,
+    opened,
+    reporter,
 )
 
-Progress = Callable[[str, float, float], None]
-
-DEEPEST = 12  # folders below one that is named
-MOST_ENTRIES = 200_000  # in those folders, of any kind
 MOST_LOGS = 20_000
 OPENING = 4096  # bytes, which tell a binary file
 LEFT_OUT_SHOWN = 3
-_GZIP_SIGNATURE = b"\x1f\x8b"
 # Code and settings quote the lines of logs, and the shards of a checkpoint are too many to open.
 _NO_LOG = re.compile(
     r"^\.|\.(py|sh|sbatch|ipynb|md|html|ya?ml|toml|pt|pth|ckpt|distcp|safetensors|bin|npy)$"
@@ -50,51 +46,7 @@ class Found(NamedTuple):
 class _File(NamedTuple):
     path: str
     is_named: bool  # and not just found in a folder
-    size: int  # 0 for a pipe
     holds_events: bool  # TensorBoard's
-
-
-class _Reader:
-    """Reads one file after another, and reports its progress through their bytes."""
-
-    def __init__(self, pattern: str | None, total_bytes: int, progress: Progress | None) -> None:
-        self.pattern = None if pattern is None else text.compile_pattern(pattern)
-        self.warnings: list[str] = []
-        self._progress = progress
-        self._total_bytes = total_bytes
-        self._bytes_read = 0
-
-    def on_read(self, count: int) -> None:
-        self._bytes_read += count
-        if self._bytes_read > self._total_bytes:
-            self._total_bytes = 0  # one of the files is a pipe, of unknown size
-        if self._progress:
-            self._progress("Reading", self._bytes_read, self._total_bytes)
-
-    def read(self, file: _File) -> list[Stream]:
-        if file.holds_events:
-            with _unpacked(file.path) as binary:
-                _check_size(binary, file)
-                stream = tensorboard.read(binary, file.path, self.warnings)
-            self.on_read(file.size)
-            return [stream]
-        source = Source(file.path, self.on_read, lenient=True)
-        streams = self._of_text(source)
-        self.warnings += source.warnings
-        return streams
-
-    def _of_text(self, source: Source) -> list[Stream]:
-        if source.archive:
-            raise _is_binary(source.name)
-        if self.pattern:
-            return [text.read(source, self.pattern)]
-        if trainer_state.is_state(source):
-            return [trainer_state.read(source)]
-        if goodput_events.is_events(source):
-            return goodput_events.read(source)
-        if header := step_table.header_of(source):
-            return step_table.read(source, header)
-        return [text.read(source, None)]
 
 
 def read(paths: Sequence[PathLike], pattern: str | None, progress: Progress | None) -> Found:
@@ -105,19 +57,21 @@ def read(paths: Sequence[PathLike], pattern: str | None, progress: Progress | No
     names = [os.fspath(path) for path in paths]
     if not names:
         raise InputError("give a file, a folder, or - for standard input.", "measure")
-    name = "standard input" if names[0] == "-" else names[0]
+    name = name_of(names[0])
     if len(names) > 1:
         name += f" and {len(names) - 1:,} more"
     files = _files(names, name)
-    reader = _Reader(pattern, sum(file.size for file in files), progress)
+    step_line = None if pattern is None else text.compile_pattern(pattern)
+    on_read = reporter([file.path for file in files], progress)
 
+    warnings: list[str] = []
     kept: list[Stream] = []
     others: list[Stream] = []
     errors: list[InputError] = []
     protected = [path for path in names if not os.path.isdir(path)]
     for file in files:
         try:
-            streams = reader.read(file)
+            streams = _streams(file, step_line, on_read, warnings)
         except InputError as error:
             if file.is_named:
                 raise
@@ -133,10 +87,40 @@ def read(paths: Sequence[PathLike], pattern: str | None, progress: Progress | No
         if errors:
             raise errors[0]
         kept += others  # one of their lines goes into the message
-    warnings = [*dict.fromkeys(reader.warnings), *_left_out(errors)]
+    warnings = [*dict.fromkeys(warnings), *_left_out(errors)]
     return Found(
         name, list(dict.fromkeys(protected)), trainer_state.without_repeats(kept), warnings
     )
+
+
+def _streams(
+    file: _File, pattern: re.Pattern[str] | None, on_read: OnRead, warnings: list[str]
+) -> list[Stream]:
+    if file.holds_events:
+        with opened(file.path) as (packed, binary):
+            if binary is not packed and binary.seek(MAX_BYTES + 1) > MAX_BYTES:
+                raise InputError(TOO_LARGE, file.path)
+            stream = tensorboard.read(binary, file.path, warnings)
+        on_read(os.path.getsize(file.path))
+        return [stream]
+    source = Source(file.path, on_read, lenient=True)
+    streams = _of_text(source, pattern)
+    warnings += source.warnings
+    return streams
+
+
+def _of_text(source: Source, pattern: re.Pattern[str] | None) -> list[Stream]:
+    if source.archive:
+        raise _is_binary(source.name)
+    if pattern:
+        return [text.read(source, pattern)]
+    if trainer_state.is_state(source):
+        return [trainer_state.read(source)]
+    if goodput_events.is_events(source):
+        return goodput_events.read(source)
+    if header := step_table.header_of(source):
+        return step_table.read(source, header)
+    return [text.read(source, None)]
 
 
 def _tells_something(stream: Stream) -> bool:
@@ -145,7 +129,7 @@ def _tells_something(stream: Stream) -> bool:
 
 def _left_out(errors: Sequence[InputError]) -> Iterator[str]:
     for error in errors[:LEFT_OUT_SHOWN]:
-        yield f"left out {error}"
+        yield Message("left out ", either(error.worded(COMMAND_LINE), str(error)))
     if len(errors) > LEFT_OUT_SHOWN:
         yield f"left out {len(errors) - LEFT_OUT_SHOWN:,} more files that cannot be read."
 
@@ -155,11 +139,11 @@ def _files(names: Sequence[str], all_names: str) -> list[_File]:
     named = {name for name in names if name == "-" or not os.path.isdir(name)}
     paths = [name for name in names if name in named]
     for folder in dict.fromkeys(name for name in names if name not in named):
-        paths += _within(folder)
+        paths += folders.within(folder, _NO_LOG)
 
     files: dict[object, _File] = {}
     for path in paths:
-        identity = _identity(path)
+        identity = folders.identity(path)
         if identity not in files and (file := _looked_at(path, path in named)):
             files[identity] = file
         if len(files) > MOST_LOGS:
@@ -169,45 +153,19 @@ def _files(names: Sequence[str], all_names: str) -> list[_File]:
     return list(files.values())
 
 
-def _identity(path: str) -> object:
-    if path == "-" or not os.path.exists(path):
-        return path
-    status = os.stat(path)
-    return status.st_dev, status.st_ino
-
-
-def _within(folder: str) -> Iterator[str]:
-    """The regular files in `folder` and below. Links to folders are not followed."""
-    entries = 0
-    for parent, folders, names in os.walk(folder):
-        entries += len(folders) + len(names)
-        if entries > MOST_ENTRIES:
-            raise InputError(f"has over {MOST_ENTRIES:,} files. Name the logs in it.", folder)
-        is_deepest = parent.removeprefix(folder.rstrip(os.sep)).count(os.sep) >= DEEPEST
-        folders[:] = [] if is_deepest else sorted(name for name in folders if name[0] != ".")
-        paths = (os.path.join(parent, name) for name in names if not _NO_LOG.search(name))
-        yield from filter(os.path.isfile, sorted(paths, key=_by_number))
-
-
-def _by_number(path: str) -> str:
-    """Sorts slurm-99.out before slurm-100.out, as logs with no clock go by their order."""
-    return re.sub(r"\d+", lambda digits: digits[0].zfill(20), path)
-
-
 def _looked_at(path: str, is_named: bool) -> _File | None:
     """The file, unless its first bytes show that it is no log. A pipe can only be read once."""
     if path == "-" or not os.path.isfile(path):
-        return _File(path, is_named, 0, holds_events=False)
-    size = os.path.getsize(path)
+        return _File(path, is_named, holds_events=False)
     try:
-        with _unpacked(path) as binary:
+        with opened(path) as (_, binary):
             opening = binary.read(OPENING)
     except InputError:
-        return _File(path, is_named, size, holds_events=False)  # reading it will say why
+        return _File(path, is_named, holds_events=False)  # reading it will say why
     holds_events = tensorboard.is_event_file(opening)
     is_empty = len(opening) < OPENING and not opening.strip()
     if holds_events or not (is_empty or _is_not_text(opening, is_named)):
-        return _File(path, is_named, size, holds_events)
+        return _File(path, is_named, holds_events)
     if is_named and not is_empty and "tfevents" not in os.path.basename(path):
         raise _is_binary(path)
     return None  # among slurm-*.out, that of a job which never began is empty
@@ -215,7 +173,7 @@ def _looked_at(path: str, is_named: bool) -> _File | None:
 
 def _is_not_text(opening: bytes, is_named: bool) -> bool:
     """A log may have a few runs of NULs. In a folder, a file of mostly those is a tensor."""
-    if opening.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+    if opening.startswith(UTF_16_MARKS):
         return False
     if not is_named and 2 * opening.count(0) > len(opening):
         return True
@@ -225,25 +183,3 @@ def _is_not_text(opening: bytes, is_named: bool) -> bool:
 def _is_binary(name: str) -> InputError:
     mend = "Unpack an archive, and save a workbook as CSV; .gz needs neither."
     return InputError(f"is neither text nor a TensorBoard event file. {mend}", name)
-
-
-@contextmanager
-def _unpacked(path: str) -> Iterator[io.BufferedIOBase]:
-    """A regular file, unpacked if it is gzipped."""
-    try:
-        with open(path, "rb") as file:
-            is_packed = file.peek(2).startswith(_GZIP_SIGNATURE)
-            yield gzip.GzipFile(fileobj=file) if is_packed else file
-    except (EOFError, zlib.error, gzip.BadGzipFile):
-        raise InputError("is a damaged or cut-off gzip file. Copy it again.", path) from None
-    except OSError as error:
-        raise InputError(f"cannot be read ({error.strerror}). Check the path.", path) from None
-
-
-def _check_size(binary: io.BufferedIOBase, file: _File) -> None:
-    size = file.size
-    if isinstance(binary, gzip.GzipFile):
-        size = binary.seek(min(MAX_BYTES, MAX_RATIO * file.size) + RATIO_FROM + 1)
-    if size > MAX_BYTES or packs_too_well(size, file.size):
-        limit = f"{MAX_BYTES // 10**9} GB, or {MAX_RATIO} times its packed size"
-        raise InputError(f"has over {limit}. Export one scalar as a CSV.", file.path)

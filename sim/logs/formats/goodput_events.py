@@ -7,13 +7,13 @@ import re
 from array import array
 from collections import defaultdict
 from collections.abc import Iterator
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
 
 from sim.base.errors import InputError
-from sim.logs.formats.numbers import is_seconds, is_step
-from sim.logs.steps import MOST_MARKS, MOST_STAMPS, Clock, Kind, Mark, Stream
+from sim.logs.steps import MOST_MARKS, MOST_STAMPS, Clock, Kind, Mark, Stream, is_seconds, is_step
 from sim.reading.json_items import items
 from sim.reading.source import Source
 
@@ -81,11 +81,15 @@ def _events(source: Source) -> Iterator[dict[str, Any]]:
             event = item.get("jsonPayload", item) if isinstance(item, dict) else None
             if isinstance(event, dict):
                 has_one = True
-                yield event
+                yield {key: _plain(value) for key, value in event.items()}
     except InputError as error:
         if not has_one or error.line is None:
             raise
         source.warn("the JSON breaks off, so only the events before this are read.", [error.line])
+
+
+def _plain(value: object) -> object:
+    return float(value) if isinstance(value, Decimal) else value
 
 
 def _marks(event: dict[str, Any]) -> Iterator[Mark]:

@@ -9,8 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sim.base.errors import InputError, quote
-from sim.logs.formats.numbers import is_step
-from sim.logs.steps import MOST_STAMPS, Clock, Stream
+from sim.logs.steps import MOST_STAMPS, Clock, Stream, is_step
 from sim.reading import cells, timestamps
 from sim.reading.header import Header, bare_name, find_header, split_rows
 from sim.reading.source import Source

@@ -13,8 +13,7 @@ from itertools import islice
 from typing import Any
 
 from sim.base.errors import quote
-from sim.logs.formats.numbers import is_seconds, is_step
-from sim.logs.steps import Clock, Kind, Stream
+from sim.logs.steps import Clock, Kind, Stream, is_seconds, is_step
 from sim.reading.source import MAX_BYTES
 
 FORMAT = "TensorBoard"

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from sim.base.errors import InputError, quote
+from sim.base.messages import given_as
 from sim.logs.clock import Floats, Steps
 from sim.logs.formats import frameworks
 from sim.logs.formats.frameworks import DEEPSPEED, FRAMEWORKS, PLAIN, Framework, StepLine
@@ -35,13 +36,13 @@ def compile_pattern(text: str) -> re.Pattern[str]:
         pattern = re.compile(text)
     except (re.error, OverflowError, RecursionError) as error:
         problem = f"is not a regular expression ({error}). Write one like {example}."
-        raise InputError(problem, "--pattern") from None
+        raise InputError(problem, given_as("--pattern")) from None
     if unknown := [name for name in pattern.groupindex if name not in GROUPS]:
         problem = f"has a group named {quote(unknown[0])}. Name only step, time and seconds."
-        raise InputError(problem, "--pattern")
+        raise InputError(problem, given_as("--pattern"))
     if "step" not in pattern.groupindex:
         problem = f"has no group named step. Put one around the step's number, like {example}."
-        raise InputError(problem, "--pattern")
+        raise InputError(problem, given_as("--pattern"))
     return pattern
 
 
@@ -118,7 +119,7 @@ class _Reader:
                     f"finds no time in its group time, at {quote(found)} in {stream.source}. "
                     "Put it around all of one, like 2026-03-02 10:15:07, or leave it out."
                 )
-                raise InputError(problem, "--pattern")
+                raise InputError(problem, given_as("--pattern"))
             stream.clock = Clock.ELAPSED
         return rows
 

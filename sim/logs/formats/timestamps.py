@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from sim.base.units import DAY, HOUR, MINUTE
 from sim.logs.clock import Floats, Steps
+from sim.reading.timestamps import day_comes_first
 
 MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 FIELDS = ("year", "month", "day", "hour", "minute", "second", "part", "east_h", "east_m", "unix")
@@ -191,9 +192,8 @@ class Calendar:
         """03/02 is in March, unless the first number passes 12 or is the one that counts up."""
         if self._day_first is None and either.any():
             first, second = month[either], day[either]
-            if first.max() > 12 or second.max() > 12:
-                self._day_first = bool(first.max() > 12)
-            elif np.ptp(first) != np.ptp(second):
+            self._day_first = day_comes_first(first.max(), second.max())
+            if self._day_first is None and np.ptp(first) != np.ptp(second):
                 self._day_first = bool(np.ptp(first) > np.ptp(second))
         if not self._day_first:
             return month, day

@@ -1,12 +1,13 @@
 """Hugging Face's trainer_state.json. It has steps and the interval, and no time."""
 
+import json
 import math
 import re
 from collections.abc import Sequence
+from typing import Any
 
-from sim.logs.formats.numbers import is_step
-from sim.logs.steps import Clock, Stream
-from sim.reading.json_items import items
+from sim.logs.steps import Clock, Stream, is_step
+from sim.reading.json_items import MAX_ITEM
 from sim.reading.source import Source
 
 FORMAT = "trainer_state.json"
@@ -21,7 +22,7 @@ def is_state(source: Source) -> bool:
 
 def read(source: Source) -> Stream:
     """The steps that survived: a resume reloads the saved history, so lost ones are not in it."""
-    _, state = next(items(source))
+    state = _parsed(source)
     stream = Stream(source.name, FORMAT, Clock.UNIX)
     history = state.get("log_history")
     rows = history if isinstance(history, list) else []
@@ -36,6 +37,20 @@ def read(source: Source) -> Stream:
         fits = last_step % interval == 0 or last_step == state.get("max_steps")
         stream.interval_steps = int(interval) if fits else None
     return stream
+
+
+def _parsed(source: Source) -> Any:
+    """The whole state. A loss may be NaN, which `json` reads and ijson does not."""
+    text = ""
+    for chunk in source.chunks():
+        text += chunk
+        if len(text) > MAX_ITEM:
+            raise source.error(f"is over {MAX_ITEM // 10**6} MB. Give the run's log in its place.")
+    try:
+        return json.JSONDecoder().raw_decode(text.lstrip())[0]
+    except (ValueError, RecursionError) as error:
+        problem = "is not valid JSON, or is cut off. Copy it again."
+        raise source.error(problem, getattr(error, "lineno", None)) from None
 
 
 def without_repeats(streams: Sequence[Stream]) -> list[Stream]:

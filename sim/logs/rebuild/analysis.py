@@ -8,6 +8,7 @@ from statistics import median
 import numpy as np
 
 from sim.base.errors import InputError, quote
+from sim.base.messages import Message, argument, either, given_as
 from sim.base.units import show_duration
 from sim.logs import clock, pieces
 from sim.logs.rebuild import attempts, downtime, ledger, runs, saves
@@ -18,7 +19,8 @@ from sim.logs.rebuild.runs import LoggedRun, Marks
 from sim.logs.steps import ENDINGS, Clock, Kind, Stream
 
 RUNS_SHOWN = 6
-PATTERN_EXAMPLE = r"--pattern '^(?P<time>\S+ \S+) .*update (?P<step>\d+)'"
+_EXAMPLE = r"'^(?P<time>\S+ \S+) .*update (?P<step>\d+)'"
+PATTERN_EXAMPLE = either(f"--pattern {_EXAMPLE}", f"pattern=r{_EXAMPLE}")
 
 
 @dataclass
@@ -126,8 +128,8 @@ def _no_steps(streams: Sequence[Stream], sources: str) -> InputError:
     lines = [stream.sample_line for stream in streams if stream.sample_line]
     if lines:
         problem += f" One of its lines is {quote(lines[0], 160)}."
-    mend = f"If it has steps, name their parts in a regular expression, like {PATTERN_EXAMPLE}."
-    return InputError(f"{problem} {mend}", sources)
+    mend = " If it has steps, name their parts in a regular expression, like "
+    return InputError(Message(problem, mend, PATTERN_EXAMPLE, "."), sources)
 
 
 def _of_one_kind(streams: Sequence[Stream], warnings: list[str]) -> tuple[list[Stream], bool]:
@@ -154,7 +156,8 @@ def _of_one_kind(streams: Sequence[Stream], warnings: list[str]) -> tuple[list[S
 
 def _choose(found: list[LoggedRun], wanted: int | None, warnings: list[str]) -> int:
     if wanted is not None and not 1 <= wanted <= len(found):
-        raise InputError(f"must be from 1 to {len(found):,}, the runs in these logs.", "--run")
+        problem = f"must be from 1 to {len(found):,}, the runs in these logs."
+        raise InputError(problem, given_as("--run"))
     if wanted is not None:
         return wanted - 1
     chosen = max(range(len(found)), key=lambda place: found[place].length_s)
@@ -164,9 +167,13 @@ def _choose(found: list[LoggedRun], wanted: int | None, warnings: list[str]) -> 
             for number, run in enumerate(found[:RUNS_SHOWN], 1)
         ]
         warnings.append(
-            f"these logs hold {len(found):,} runs that do not go on from each other "
-            f"({'; '.join(listed)}). Only the longest is measured, which is "
-            f"{chosen + 1}. Choose another with --run."
+            Message(
+                f"these logs hold {len(found):,} runs that do not go on from each other "
+                f"({'; '.join(listed)}). Only the longest is measured, which is "
+                f"{chosen + 1}. Choose another with ",
+                argument("--run"),
+                ".",
+            )
         )
     return chosen
 
@@ -190,8 +197,12 @@ def _cut(timed: Sequence[clock.Timed], warnings: list[str]) -> list[pieces.Piece
         every += own
         if strays > len(each.steps) / 5:
             warnings.append(
-                f"{each.stream.source}: {strays:,} lines count steps of their own, as an "
-                "evaluation or a second job does, and are left out. To choose, give --pattern."
+                Message(
+                    f"{each.stream.source}: {strays:,} lines count steps of their own, as an "
+                    "evaluation or a second job does, and are left out. To choose, give ",
+                    argument("--pattern"),
+                    ".",
+                )
             )
     return every
 

@@ -8,9 +8,10 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from sim.base.errors import quote
+from sim.base.messages import Message
 from sim.fleet.formats.slurm import resaved, text
 from sim.fleet.formats.slurm.layout import Layout
-from sim.fleet.jobs.records import Options
+from sim.fleet.options import Options, states_choice
 from sim.fleet.outliers import name_faults
 from sim.fleet.traces.trace import Fault, Trace, in_order
 from sim.reading.source import Source
@@ -162,28 +163,29 @@ def _joined(events: Sequence[_Event], left_out: Counter[str]) -> tuple[list[_Eve
 
 def _doubts(outages: Sequence[_Event], planned: Sequence[Fault], options: Options) -> list[str]:
     """Only its free-text reason tells a planned drain, so both kinds of guess are shown."""
-    doubts = []
+    doubts: list[str] = []
     if planned:
+        by_state = states_choice("DOWN", "DRAIN", "FAIL", "INVAL")
         mend = options.mend(
-            "To count by state alone, give --failure-states DOWN,DRAIN,FAIL,INVAL.",
+            Message("To count by state alone, give ", by_state, "."),
             "If one was a fault, change its reason in the file.",
         )
-        doubts.append(
-            f"{name_faults(planned)}: left out as planned, for a reason like "
-            f"{quote(planned[0].kind)}. {mend}"
-        )
+        cause = f"left out as planned, for a reason like {quote(planned[0].kind)}"
+        doubts.append(Message(f"{name_faults(planned)}: {cause}. ", mend))
     together = defaultdict(list)
     for spell, _, is_drain in outages:
         if is_drain:
             together[spell.time_s, spell.kind].append(spell)
     in_bulk = [spell for group in together.values() if len(group) >= MANY_DRAINS for spell in group]
     if in_bulk:
+        no_drains = states_choice("DOWN", "FAIL", "INVAL")
         mend = options.mend(
-            "remove those lines, or leave out every drain with --failure-states DOWN,FAIL,INVAL.",
+            Message("remove those lines, or leave out every drain with ", no_drains, "."),
             "remove those lines.",
         )
-        doubts.append(
+        cause = (
             f"{name_faults(in_bulk)}: drained in one second for one reason, like "
-            f"{quote(in_bulk[0].kind)}, and each counts as a fault. If that was planned, {mend}"
+            f"{quote(in_bulk[0].kind)}, and each counts as a fault."
         )
+        doubts.append(Message(cause, " If that was planned, ", mend))
     return doubts

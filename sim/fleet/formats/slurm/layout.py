@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from sim.base.files import BYTE_ORDER_MARK
+from sim.base.messages import Message, argument
 from sim.reading.header import TITLE_LINES
 from sim.reading.source import Source
 
@@ -152,11 +153,9 @@ def layout_from_fields(source: Source, fields: list[str]) -> Layout:
 
     best = max(candidates, key=rows_that_fit, default=None)
     if best is None or not rows_that_fit(best):
-        raise source.error(
-            f"does not have the {len(fields)} fields of --fields, split by a delimiter. "
-            f"Check them, or export with: {EXPORT}",
-            1,
-        )
+        cause = Message(f"does not have the {len(fields)} fields of ", argument("--fields"))
+        mend = f"Check them, or export with: {EXPORT}"
+        raise source.error(Message(cause, ", split by a delimiter. ", mend), 1)
     return best
 
 

@@ -9,14 +9,13 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 from sim.base.errors import quote
-from sim.reading.timestamps import TimestampError, parse_timestamp
+from sim.reading.timestamps import TimestampError, order_of_dates, parse_timestamp
 
 Rows = Iterator[tuple[int, list[str]]]
 MAX_HELD_ROWS = 100_000  # that wait for a later row to tell the order of day and month
-MONTHS = 12
 
 _LOCAL_TIME = re.compile(
-    r"(?P<date>(?P<first>\d\d?)(?P<mark>[-/.])(?P<second>\d\d?)[-/.]\d\d(\d\d)?)"
+    r"(?P<date>(?P<first>\d\d?)[-/.](?P<second>\d\d?)[-/.]\d\d(\d\d)?)"
     r"(?: +(?P<clock>.+))?"
 )
 _CLOCK = re.compile(r"([01]?\d|2[0-3]):([0-5]\d)(?::([0-5]\d))?")
@@ -108,7 +107,7 @@ def settle_dates(
                 break  # the year comes first
             continue
         lack_seconds = all((time["clock"] or "").count(":") < 2 for time in times)
-        day_first = _order_by_day(times)
+        day_first = order_of_dates(cells)
         if day_first is None and length_s and len(times) == 2:
             day_first = _order_by_length(cells, row, length_s)
         if day_first is not None:
@@ -127,15 +126,6 @@ def ambiguity(dates: Dates) -> str:
 @lru_cache(maxsize=10_000)
 def _midnight_s(date: str, day_first: bool) -> float:
     return parse_timestamp(date, day_first)
-
-
-def _order_by_day(times: list[re.Match[str]]) -> bool | None:
-    for time in times:
-        if int(time["first"]) > MONTHS or time["mark"] == ".":
-            return True
-        if int(time["second"]) > MONTHS:
-            return False
-    return None
 
 
 def _order_by_length(

@@ -1,30 +1,12 @@
-"""What the text and the JSON of `sacct` share: a job's record, and how it enters the log."""
+"""What the text and the JSON of `sacct` share: a job's GPUs and state, and its way into the log."""
 
 import math
 import re
 from collections.abc import Iterable
 from functools import lru_cache
-from typing import NamedTuple
 
 from sim.base.errors import quote
-from sim.fleet.jobs.records import Log, state_name
-
-
-class Job(NamedTuple):
-    """One attempt of a job that started. A time that is not recorded is NaN."""
-
-    job_id: str
-    state: str
-    start_s: float
-    end_s: float
-    elapsed_s: float
-    gpus: int
-    nodes: int
-    nodelist: str  # the node that failed if Slurm names it, and else all of the job's
-    line: int
-    eligible_s: float  # when it could have started
-    limit_s: float  # infinite if it has no time limit
-    queue: str  # its partition and its QOS
+from sim.fleet.jobs.records import Job, Log, state_name
 
 
 def add_jobs(jobs: Iterable[Job], log: Log) -> None:
@@ -39,20 +21,7 @@ def add_jobs(jobs: Iterable[Job], log: Log) -> None:
         if math.isnan(job.elapsed_s):
             log.left_out["still running, with no Elapsed"] += 1
         elif gpus:
-            log.add(
-                job.job_id,
-                job.state,
-                job.start_s,
-                job.end_s,
-                job.elapsed_s,
-                gpus,
-                job.nodelist,
-                job.line,
-                job.job_id,
-                job.eligible_s,
-                job.limit_s,
-                job.queue,
-            )
+            log.add(job, gpus, identity=job.job_id, name=job.job_id)
         else:
             log.left_out["without GPUs"] += 1
 

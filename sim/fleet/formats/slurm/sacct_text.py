@@ -12,7 +12,7 @@ from sim.base.errors import quote
 from sim.base.units import MINUTE, parse_duration
 from sim.fleet.formats.slurm import resaved, sacct, text
 from sim.fleet.formats.slurm.layout import EXPORT, JOB_ID, Layout
-from sim.fleet.jobs.records import FAULT_STATES, Log, matches
+from sim.fleet.jobs.records import FAULT_STATES, Job, Log, matches
 from sim.reading.source import Source
 
 _COLUMNS = {  # the names that each of `_Fields` may go by, the best first
@@ -96,7 +96,7 @@ def parse_gres_gpus(resources: str) -> int:
     return sacct.total_gpus(counts)
 
 
-def _jobs(source: Source, layout: Layout, log: Log) -> Iterator[sacct.Job]:
+def _jobs(source: Source, layout: Layout, log: Log) -> Iterator[Job]:
     places = _find_columns(layout)
     _check_needed_columns(source, layout, places)
     _warn_of_requests(source, layout, log)
@@ -133,7 +133,7 @@ def _jobs(source: Source, layout: Layout, log: Log) -> Iterator[sacct.Job]:
         source.warn(f"{problem} too low. Fill in the cell, like gres/gpu=8.", emptied)
 
 
-def _is_fault(job: sacct.Job, log: Log) -> bool:
+def _is_fault(job: Job, log: Log) -> bool:
     return matches(job.state, log.options.failure_states or FAULT_STATES)
 
 
@@ -142,7 +142,7 @@ def _lost_its_start(fields: _Fields) -> bool:
     return not fields.start and bool(fields.elapsed.strip("0:.,"))
 
 
-def _is_step_zero(row: sacct.Job, job: sacct.Job, follows_step: bool) -> bool:
+def _is_step_zero(row: Job, job: Job, follows_step: bool) -> bool:
     """Whether a row after that of `job`, with its id, is step 12.0 that a spreadsheet saved as 12.
 
     A step runs within its job, and another attempt runs after it.
@@ -230,9 +230,7 @@ def _job_id(field: str) -> str:
     raise ValueError(f"{quote(job_id)} is not a job id")
 
 
-def _job(
-    job_id: str, fields: _Fields, has_elapsed: bool, day_first: bool | None, line: int
-) -> sacct.Job:
+def _job(job_id: str, fields: _Fields, has_elapsed: bool, day_first: bool | None, line: int) -> Job:
     start_s = resaved.parse_time(fields.start, day_first)
     end_s = resaved.parse_time(fields.end, day_first)
     elapsed_s = _parse_elapsed(fields.elapsed) if has_elapsed else end_s - start_s
@@ -253,14 +251,14 @@ def _job(
         end_s,
         elapsed_s,
         gpus,
-        nodes,
         nodelist,
         line,
+        nodes,
         _eligible_s(fields, day_first),
         _parse_limit(fields.limit),
         fields.partition + fields.qos,
     )
-    return tuple.__new__(sacct.Job, values)  # Job(...) takes twice as long, a million times over
+    return tuple.__new__(Job, values)  # Job(...) takes twice as long, a million times over
 
 
 def _eligible_s(fields: _Fields, day_first: bool | None) -> float:

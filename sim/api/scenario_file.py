@@ -1,0 +1,60 @@
+"""A scenario as YAML with a comment on each value, as `fit` and `measure` write it."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+
+class Setting(NamedTuple):
+    """One key of a scenario, with the comments that say where its value comes from."""
+
+    key: str  # dotted, in up to three parts; the third may hold dots of its own
+    value: Any  # as YAML spells it, or a dict of such; None heads the keys below it
+    note: str = ""  # the comment beside it
+    assumed: bool = False  # the records do not show it
+    is_off: bool = False  # written as a comment, for the user to switch on
+    above: Sequence[str] = ()  # lines of comment
+
+    @property
+    def path(self) -> tuple[str, ...]:
+        """The parts of its key."""
+        return tuple(self.key.split(".", 2))
+
+
+def placeholder(key: str, value: Any, meaning: str) -> Setting:
+    """An assumed value, for the user to replace."""
+    return Setting(key, value, f"FILL IN: {meaning}", assumed=True)
+
+
+def quoted(name: str) -> str:
+    """A user's text as a YAML string. JSON's quoting is valid YAML."""
+    return json.dumps(name, ensure_ascii=False)
+
+
+def text(preamble: str, description: str, settings: Iterable[Setting], width: int) -> str:
+    """The whole file. Sections come in the order of their first keys, and notes after `width`."""
+    opening = [Setting("format", 1, above=[preamble]), Setting("description", quoted(description))]
+    return "".join(f"{line}\n" for line in _lines([*opening, *settings], 0, width))
+
+
+def _lines(settings: Iterable[Setting], depth: int, width: int) -> Iterator[str]:
+    """The lines of settings whose keys agree before `depth`."""
+    sections: dict[str, list[Setting]] = {}
+    for setting in settings:
+        sections.setdefault(setting.path[depth], []).append(setting)
+    indent = "  " * depth
+    for name, members in sections.items():
+        below = [member for member in members if len(member.path) > depth + 1]
+        own = next((member for member in members if member not in below), Setting(name, None))
+        mark = "# " if all(member.is_off for member in members) else ""
+        value = "" if own.value is None else f" {_spelled(own.value)}"
+        line = f"{indent}{mark}{name}:{value}"
+        yield from (f"{indent}# {comment}" for comment in own.above)
+        yield f"{line:<{width}} # {own.note}" if own.note else line
+        yield from _lines(below, depth + 1, width)
+
+
+def _spelled(value: object) -> str:
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{key}: {_spelled(item)}" for key, item in value.items()) + "}"
+    return str(value)
