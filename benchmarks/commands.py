@@ -87,7 +87,7 @@ def calculator():
 
         def move_the_slider():
             state = {"scenario": name, "stall": f"{next(stalls)}s"}
-            return bool(client.post(route, json=state).json["html"])
+            return client.post(route, json=state).status_code == 200
 
         [rates] = interleaved(move_the_slider)
         return 1000 / median(rates)

@@ -18,7 +18,7 @@ from sim.base.units import parse_duration
 from sim.cli.app import app
 from sim.montecarlo.preparing import prepare
 from sim.report.result import Result
-from sim.report.wording import _TERMS
+from sim.report.wording import TERMS
 from sim.scenario.loading.load import shipped_names
 from sim.scenario.schema.presets import PRESETS
 from sim.scenario.schema.workload import PEAK_TFLOPS
@@ -76,7 +76,7 @@ def test_the_readme_leads_to_every_page():
 
 def test_the_glossary_says_what_the_reports_say():
     meanings = dict(rows((DOCS / "glossary.md").read_text()))
-    for term in _TERMS:
+    for term in TERMS:
         assert meanings[term.name].startswith(term.meaning.removesuffix("."))
 
 

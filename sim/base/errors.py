@@ -48,12 +48,21 @@ class InputError(ValueError):
         return voice.say(Message(self.problem, key=self.key, place=place))
 
 
+class MissingKeyError(InputError):
+    """The scenario's `key` is required, and was left out."""
+
+
+def problem_of(error: ValueError) -> str:
+    """What a parser said, with its mentions if it has any."""
+    return next((said for said in error.args if isinstance(said, Message)), str(error))
+
+
 def read(parse: Callable[[Any], Parsed], value: object, name: str) -> Parsed:
     """Return `parse(value)`, or raise an InputError that names the flag or argument `name`."""
     try:
         return parse(value)
     except ValueError as error:
-        raise InputError(str(error), name) from None
+        raise InputError(problem_of(error), name) from None
 
 
 def check_is_a_dict(value: object, name: str, example: str) -> None:

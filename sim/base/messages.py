@@ -103,3 +103,17 @@ def given_as(flag: str, entry: str | None = None) -> Message:
 def scenario_key(key: str) -> Message:
     """A dotted key in a sentence, which a form calls by its label."""
     return Message(Mention(key, key, key))
+
+
+def naming_keys(template: str, key: str | None = None) -> Message:
+    """The message of a sentence of ours, in which each `dotted.key` in backquotes is a mention.
+
+    No text of the user's belongs in `template`.
+    """
+    pieces = enumerate(template.split("`"))
+    return Message(*(scenario_key(text) if index % 2 else text for index, text in pieces), key=key)
+
+
+def keys_named(text: str) -> set[str]:
+    """The scenario keys that a message mentions."""
+    return {word.key for word in Message(text).words if isinstance(word, Mention) and word.key}

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, TypedDict, TypeVar
 from typer import Argument, Option
 
 from sim.base.errors import InputError, quote, read
+from sim.base.messages import given_as
 from sim.base.units import parse_count, parse_duration
 
 if TYPE_CHECKING:
@@ -73,10 +74,10 @@ def load_scenario(name: str, settings: list[str] | None, **flags: str | None) ->
     layers = []
     for text in settings or []:
         key, value = parse_setting(text, "--set")
-        layers.append(override(key, value, "--set"))
+        layers.append(override(key, value, given_as("--set")))
     for key, value in flags.items():
         if value is not None:
-            layers.append(override(f"{_SECTION_OF_FLAG[key]}.{key}", value, f"--{key}"))
+            layers.append(override(f"{_SECTION_OF_FLAG[key]}.{key}", value, given_as(f"--{key}")))
     return load_layers(name, layers)
 
 

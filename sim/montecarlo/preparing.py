@@ -87,7 +87,7 @@ def _check_replay(scenario: Scenario, replay: Replay) -> Iterator[Message]:
 
 def prepare(scenario: Scenario) -> Prepared:
     """The job that `scenario` describes. Raises InputError if its trace is bad or does not fit."""
-    cautions = [Message(text, key=key) for key, text in checks.warnings(scenario)]
+    cautions = list(checks.warnings(scenario))
     classes = dict(scenario.failures.classes or {"fault": FaultClass()})
     duration_s = scenario.job.duration or DEFAULT_DURATION_S
     faults: DrawnFaults | Replay

@@ -12,7 +12,7 @@ class Term(NamedTuple):
     meaning: str
 
 
-_TERMS = (
+TERMS = (
     Term(
         "Goodput",
         "goodput",
@@ -58,7 +58,7 @@ _TERMS = (
 def terms_in(html: str) -> list[Term]:
     """The terms that the text of `html` uses."""
     text = re.sub(r"<[^>]*>", " ", html)
-    return [term for term in _TERMS if re.search(rf"\b{term.pattern}\b", text, re.IGNORECASE)]
+    return [term for term in TERMS if re.search(rf"\b{term.pattern}\b", text, re.IGNORECASE)]
 
 
 def unbroken(text: str) -> str:

@@ -28,7 +28,8 @@ from sim.scenario.loading.yaml_text import dump
 from sim.scenario.schema.presets import PRESETS
 from sim.scenario.schema.scenario import Scenario
 from sim.web import form, groups, sliders
-from sim.web.mistakes import Mistake, with_labels
+from sim.web.fields import FORM
+from sim.web.mistakes import Mistake
 
 MAX_BYTES = 32_000
 BUDGET = Budget(
@@ -44,7 +45,6 @@ _SECURITY_HEADERS = {
     ),
     "X-Content-Type-Options": "nosniff",
 }
-_TERMS = "goodput point checkpoint stall attribution MTBF p90 Young Daly exact"
 
 # Each kind of work has its own few turns, so that none can crowd out another, or the page itself.
 _TURNS_A_KIND = 2
@@ -105,7 +105,7 @@ def _index() -> str:
         presets=PRESETS,
         sliders=sliders.SLIDERS,
         groups=groups.GROUPS,
-        terms=wording.terms_in(_TERMS),
+        terms=wording.TERMS,
     )
 
 
@@ -181,14 +181,13 @@ def _shown(glance: Glance, simulated: RunResult | None) -> _Json:
     return _filled_in() | {
         "title": calculator_page.title(glance),
         "first": calculator_page.first(glance),
-        "html": "".join(parts.values()),
         "parts": parts,
         "complete": glance.levers is not None,
     }
 
 
 def _labelled(warning: str) -> str:
-    return Message(with_labels(Message(warning)), key=getattr(warning, "key", None))
+    return Message(FORM.say(Message(warning)), key=getattr(warning, "key", None))
 
 
 def _filled_in() -> _Json:
@@ -203,13 +202,13 @@ def _filled_in() -> _Json:
 
 
 def _refusal(status: int, *mistakes: Mistake) -> _Refusal:
-    """Every mistake under "errors", and the first on its own too."""
     errors = [each._replace(message=printable(each.message))._asdict() for each in mistakes]
-    return _filled_in() | errors[0] | {"errors": errors}, status
+    return _filled_in() | {"errors": errors}, status
 
 
 def _bad_input(error: sim.InputError) -> _Refusal:
-    message = f"{in_words(error.key)}: {error.problem}" if error.key else error.problem
+    problem = FORM.say(error.problem)
+    message = f"{in_words(error.key)}: {problem}" if error.key else problem
     return _refusal(400, Mistake(None, message[0].upper() + message[1:]))
 
 

@@ -2,18 +2,31 @@
 
 from typing import Any
 
+from pydantic import ValidationError
+
 from sim.base.errors import InputError, read
+from sim.base.messages import Mention, Voice
 from sim.base.units import parse_duration, write_duration
 from sim.scenario.loading import yaml_text
+from sim.scenario.loading.layers import removes
 from sim.scenario.loading.variants import varied
+from sim.scenario.schema.keys import key_at
 from sim.scenario.schema.scenario import Scenario
+from sim.scenario.schema.values import problem_in
 from sim.web import groups, limits
 from sim.web.groups import Field
-from sim.web.sliders import SLIDERS, Slider
+from sim.web.sliders import SLIDERS
 
-FIELDS: list[Slider | Field] = [*SLIDERS, *groups.FIELDS]
+FIELDS = [*SLIDERS, *groups.FIELDS]
 BY_NAME = {field.name: field for field in FIELDS}
 BY_KEY = {field.key: field for field in FIELDS}
+
+
+def _spelt(mention: Mention) -> str:
+    return f"“{BY_KEY[mention.key].label}”" if mention.key in BY_KEY else mention.command
+
+
+FORM = Voice(_spelt)  # it calls a key that has a field by that field's label
 
 Typed = dict[str, str]  # by the field's name, with the one that was touched last at the end
 
@@ -22,7 +35,7 @@ def changed(base: Scenario, typed: Typed) -> Scenario:
     """`base` with the typed fields set. Raises InputError for the first mistake."""
     if not typed:
         return base
-    settings = {BY_NAME[name].key: value_of(BY_NAME[name], text) for name, text in typed.items()}
+    settings = {BY_NAME[name].key: _value_of(BY_NAME[name], text) for name, text in typed.items()}
     settings = groups.completed(base, settings)
     if "restart" in settings:
         total = settings.pop("restart")
@@ -33,9 +46,26 @@ def changed(base: Scenario, typed: Typed) -> Scenario:
     return scenario
 
 
-def value_of(field: Slider | Field, text: str) -> Any:
+def check_alone(field: Field, text: str) -> None:
+    """Raises InputError if the field could take `text` in no scenario."""
+    value = _value_of(field, text)
+    path = tuple(field.key.split("."))
+    if removes(path, value) or isinstance(value, dict):
+        return
+    if field.key == "restart":
+        read(parse_duration, value, field.key)
+    elif field.key in groups.WEIGHTS:
+        read(groups.parse_share, value or 0, field.key)
+    elif key := key_at(path):
+        try:
+            key.adapter.validate_python(value)
+        except ValidationError as error:
+            raise InputError(problem_in(error.errors()[0]), key=field.key) from None
+
+
+def _value_of(field: Field, text: str) -> Any:
     """In a group's field, "none" removes the key, and braces hold a median and a p90."""
-    if isinstance(field, Slider):
+    if field.stops:
         return text
     if text.strip().lower() == "none":
         return None

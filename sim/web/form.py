@@ -5,13 +5,13 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from sim.base.errors import InputError, quote, suggest
-from sim.scenario.loading.layers import Layer
-from sim.scenario.loading.load import build, shipped_names, text_layer
-from sim.scenario.loading.variants import renamed
+from sim.scenario.layer import Layer
+from sim.scenario.loading.load import build, renamed, shipped_names, text_layer
+from sim.scenario.loading.variants import varied
 from sim.scenario.schema.scenario import Scenario
 from sim.web import limits
 from sim.web.fields import BY_NAME, FIELDS
-from sim.web.mistakes import Mistake, without_mistakes
+from sim.web.mistakes import Mistake, unreadable, without_mistakes
 
 DEFAULT = "16k_blocking"
 YAML = "yaml"  # the name of the field for a user's own keys
@@ -37,9 +37,8 @@ def read_form(state: Mapping[str, str]) -> Form:
         base, extends = _base(name if name in shipped_names() else DEFAULT, "")
     typed = {name: text for name, text in state.items() if name in BY_NAME}
     scenario, others = without_mistakes(base, typed)
-    others.sort(key=lambda each: list(BY_NAME).index(each.field or ""))
     if mistakes:  # without the YAML, sound values may seem to contradict the rest
-        others = [each for each in others if quote(state.get(each.field or "")) in each.message]
+        others = unreadable(typed)
     return Form(_truly_named(scenario, base, state), base, extends, mistakes + others)
 
 
@@ -61,7 +60,7 @@ def _truly_named(scenario: Scenario, base: Scenario, state: Mapping[str, str]) -
     description = f"{base.name}, changed: {'; '.join(changes)}."
     if base.description != shipped.description:
         description = base.description
-    return renamed(scenario, f"{base.name}, changed", description)
+    return renamed(varied(scenario, {"description": description}), f"{base.name}, changed")
 
 
 @lru_cache(maxsize=32)

@@ -1,21 +1,29 @@
 """The calculator's folded groups of fields, and what each shows for a scenario."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from sim.base.errors import InputError, read
+from sim.base.errors import InputError, MissingKeyError, read
 from sim.base.units import DAY, HOUR, parse_probability, to_figures
+from sim.report.names import in_words
+from sim.scenario.schema.keys import kind_of
 from sim.scenario.schema.scenario import Scenario
-from sim.scenario.schema.values import within
+from sim.scenario.schema.values import Kind, within
 
 
 class Field(NamedTuple):
-    """A box for text, which sets one key of the scenario."""
+    """A box for text, which sets one key of the scenario. With stops it has a slider too."""
 
     name: str
-    label: str
     key: str
     hint: str
+    stops: Sequence[str] = ()  # the value at each position, so that the browser needs no arithmetic
+    own_label: str = ""  # where the box takes something other than its key does
+
+    @property
+    def label(self) -> str:
+        """What the form calls it."""
+        return self.own_label or in_words(self.key)
 
 
 class Group(NamedTuple):
@@ -29,58 +37,57 @@ _DROP = "recovery.drop_replica"
 _STRAGGLER = "failures.classes.straggler"
 _CORRUPTION = "failures.classes.corruption"
 WEIGHTS = (f"{_STRAGGLER}.weight", f"{_CORRUPTION}.weight")
-_SHARES = ("mfu", "overhead", "slowdown")
+parse_share = within(parse_probability, 0, 0.49)  # of the faults, which the form makes a weight
 
 # fmt: off
 GROUPS = [
     Group("Model and storage", [
-        Field("parameters", "Parameters", "workload.parameters", "The model's size, like 70B."),
-        Field("tokens", "Tokens", "workload.tokens", "To train on, like 15T. They give the work."),
-        Field("gpu", "GPU model", "workload.gpu", "Like a100, h100 or b200."),
-        Field("mfu", "MFU", "workload.mfu",
-              "The share of the GPU's peak speed that training achieves, like 40%."),
-        Field("write", "Storage rate", "storage.write",
+        Field("parameters", "workload.parameters", "The model's size, like 70B."),
+        Field("tokens", "workload.tokens", "To train on, like 15T. They give the work."),
+        Field("gpu", "workload.gpu", "Like a100, h100 or b200."),
+        Field("mfu", "workload.mfu",
+              "MFU: the share of the GPU's peak speed that training achieves, like 40%."),
+        Field("write", "storage.write",
               "Of the whole job, like 200GB/s. It gives the stall, the write and the load."),
-        Field("staging", "Staging rate", "storage.staging",
+        Field("staging", "storage.staging",
               "From one GPU to its host, like 1GB/s. With it the write is in the background."),
     ]),
     Group("Price and work", [
-        Field("price", "Price of a GPU-hour", "cluster.gpu_hour_price", "Like 2.50."),
-        Field("work", "Work", "job.work", "The time that it would take with no loss, like 45d."),
+        Field("price", "cluster.gpu_hour_price", "Like 2.50."),
+        Field("work", "job.work", "The time that it would take with no loss, like 45d."),
     ]),
     Group("Scheduler", [
-        Field("time_limit", "Time limit", "scheduler.time_limit",
+        Field("time_limit", "scheduler.time_limit",
               "The longest that an allocation lasts, like 24h."),
-        Field("notice", "Notice", "scheduler.notice",
+        Field("notice", "scheduler.notice",
               "The warning before a stop, for a last checkpoint, like 5m."),
-        Field("preemptions", "Preempted every", "scheduler.preempt_every",
+        Field("preemptions", "scheduler.preempt_every",
               "The mean time until the whole job is evicted, like 3d."),
-        Field("queue", "Queue wait", "scheduler.queue_wait",
+        Field("queue", "scheduler.queue_wait",
               "Before each full restart, like 40m or {median: 40m, p90: 3h}."),
     ]),
     Group("Spares", [
-        Field("spares", "Spare nodes", "cluster.spare_nodes",
+        Field("spares", "cluster.spare_nodes",
               "They replace faulty ones, and are paid for. Like 64, or unlimited."),
-        Field("repair", "Repair time", "cluster.repair_time",
-              "Until a faulty node is a spare again, like 2d."),
+        Field("repair", "cluster.repair_time", "Until a faulty node is a spare again, like 2d."),
     ]),
     Group("Elastic replicas", [
-        Field("replica", "GPUs per replica", f"{_DROP}.gpus",
+        Field("replica", f"{_DROP}.gpus",
               "A replica that is hit drops out, and the others go on. It must divide the GPUs."),
-        Field("drop", "Pause to drop one", f"{_DROP}.time", "For the others, like 90s."),
-        Field("back", "Back after", f"{_DROP}.back_after", "Until it rejoins, like 10m."),
-        Field("overhead", "Overhead", f"{_DROP}.overhead", "Speed lost for good, like 3%."),
+        Field("drop", f"{_DROP}.time", "For the others, like 90s."),
+        Field("back", f"{_DROP}.back_after", "Until it rejoins, like 10m."),
+        Field("overhead", f"{_DROP}.overhead", "Speed lost for good, like 3%."),
     ]),
     Group("Silent faults", [
-        Field("stragglers", "Stragglers", f"{_STRAGGLER}.weight",
-              "The share of the MTBF's faults that only slow the job, like 10%."),
-        Field("slowdown", "Slowdown", f"{_STRAGGLER}.slowdown", "Speed lost to one, like 25%."),
-        Field("straggler_detection", "Straggler found after", f"{_STRAGGLER}.detection",
-              "Like 40m."),
-        Field("corruptions", "Corruptions", f"{_CORRUPTION}.weight",
-              "The share that void all work until they are found, like 1%."),
-        Field("corruption_detection", "Corruption found after", f"{_CORRUPTION}.detection",
-              "Like 2h."),
+        Field("stragglers", f"{_STRAGGLER}.weight",
+              "The share of the MTBF's faults that only slow the job, like 10%.",
+              own_label="Stragglers"),
+        Field("slowdown", f"{_STRAGGLER}.slowdown", "Speed lost to one, like 25%."),
+        Field("straggler_detection", f"{_STRAGGLER}.detection", "Like 40m."),
+        Field("corruptions", f"{_CORRUPTION}.weight",
+              "The share that void all work until they are found, like 1%.",
+              own_label="Corruptions"),
+        Field("corruption_detection", f"{_CORRUPTION}.detection", "Like 2h."),
     ]),
 ]
 # fmt: on
@@ -107,7 +114,7 @@ def _silent_classes(base: Scenario, settings: Mapping[str, Any]) -> dict[str, An
             continue
         for field in FIELDS:
             if field.key.startswith(section) and settings.get(field.key) is None:
-                raise InputError("is required. Add it.", key=field.key)
+                raise MissingKeyError("is required. Add it.", key=field.key)
         if section == _CORRUPTION:
             added[f"{section}.corrupts"] = True
     return added | _weights(base, settings)
@@ -119,8 +126,7 @@ def _weights(base: Scenario, settings: Mapping[str, Any]) -> dict[str, float]:
     typed = [key for key in WEIGHTS if key in settings]
     if not typed:
         return {}
-    parse = within(parse_probability, 0, 0.49)
-    shares = today | {key: read(parse, settings[key] or 0, key) for key in typed}
+    shares = today | {key: read(parse_share, settings[key] or 0, key) for key in typed}
     others = _total_weight(base) * (1 - sum(today.values()))
     left = 1 - sum(shares.values())
     if others <= 0 or left <= 0:
@@ -162,4 +168,4 @@ def _text(scenario: Scenario, written: Any, field: Field) -> str:
         return ""
     if isinstance(written, dict):
         return "{" + ", ".join(f"{name}: {value}" for name, value in written.items()) + "}"
-    return f"{100 * written:.6g}%" if field.name in _SHARES else str(written)
+    return f"{100 * written:.6g}%" if kind_of(field.key) is Kind.SHARE else str(written)

@@ -1,21 +1,12 @@
 """Every mistake in the form at once, each at the field that caused it and in the form's words."""
 
-import re
 from typing import NamedTuple
 
-from pydantic import TypeAdapter, ValidationError
-
-from sim.base.errors import InputError
+from sim.base.errors import InputError, MissingKeyError
+from sim.base.messages import keys_named
 from sim.report.names import in_words
-from sim.scenario.schema.keys import field_at
 from sim.scenario.schema.scenario import Scenario
-from sim.scenario.schema.values import problem_in
-from sim.web import groups
-from sim.web.fields import BY_KEY, BY_NAME, Typed, changed, value_of
-from sim.web.groups import Field
-from sim.web.sliders import Slider
-
-_DOTTED_KEY = re.compile(r"\b[a-z_]+(?:\.[a-z_]+)+\b")
+from sim.web.fields import BY_KEY, BY_NAME, FORM, Typed, changed, check_alone
 
 
 class Mistake(NamedTuple):
@@ -26,29 +17,33 @@ class Mistake(NamedTuple):
     line: int | None = None
 
 
+def unreadable(typed: Typed) -> list[Mistake]:
+    """The mistakes that show in a field's own text, whatever the rest may be."""
+    mistakes = []
+    for name, text in typed.items():
+        try:
+            check_alone(BY_NAME[name], text)
+        except InputError as error:
+            mistakes.append(_mistake(error, name))
+    return mistakes
+
+
 def without_mistakes(base: Scenario, typed: Typed) -> tuple[Scenario, list[Mistake]]:
     """Set aside one field at fault after another, until the rest make a scenario."""
-    typed = dict(typed)
-    mistakes: dict[str, Mistake] = {}  # by the field's key
-
-    def note(error: InputError, marked: Slider | Field) -> None:
-        follows = any(_concerns(error, key) for key in mistakes)
-        if not follows:
-            mistakes.setdefault(marked.key, Mistake(marked.name, _worded(error, marked)))
-
+    mistakes = {str(each.field): each for each in unreadable(typed)}
+    typed = {name: text for name, text in typed.items() if name not in mistakes}
     while True:
         try:
-            return changed(base, typed), list(mistakes.values())
+            return changed(base, typed), [mistakes[name] for name in BY_NAME if name in mistakes]
         except InputError as error:
             key = _key_of(error)
-            if error.problem.startswith("is required") and key in BY_KEY:
-                note(error, BY_KEY[key])
-                culprit = _last_beside(key, typed)
-                if own := _unreadable(BY_NAME[culprit], typed[culprit]):
-                    note(own, BY_NAME[culprit])
+            if isinstance(error, MissingKeyError) and key in BY_KEY:
+                marked, culprit = BY_KEY[key].name, _last_beside(key, typed)
             else:
-                culprit = _culprit(base, typed, key)
-                note(error, BY_NAME[culprit])
+                marked = culprit = _culprit(base, typed, key)
+            only_follows = any(_concerns(error, BY_NAME[name].key) for name in mistakes)
+            if not only_follows:
+                mistakes.setdefault(marked, _mistake(error, marked))
             del typed[culprit]
 
 
@@ -57,7 +52,7 @@ def _key_of(error: InputError) -> str:
 
 
 def _concerns(error: InputError, key: str) -> bool:
-    return key == _key_of(error) or key in _DOTTED_KEY.findall(error.problem)
+    return key == _key_of(error) or key in keys_named(error.problem)
 
 
 def _last_beside(key: str, typed: Typed) -> str:
@@ -65,21 +60,6 @@ def _last_beside(key: str, typed: Typed) -> str:
     section = key.rpartition(".")[0]
     near = [name for name in typed if BY_NAME[name].key.startswith(section)]
     return (near or list(typed))[-1]
-
-
-def _unreadable(field: Slider | Field, text: str) -> InputError | None:
-    """What is wrong with this text alone, which a missing key beside it would hide."""
-    schema = field_at(tuple(field.key.split(".")))
-    if not schema or field.key in groups.WEIGHTS:
-        return None
-    try:
-        if (value := value_of(field, text)) is not None:
-            TypeAdapter(schema.rebuild_annotation()).validate_python(value)
-    except ValidationError as error:
-        return InputError(problem_in(error.errors()[0]), key=field.key)
-    except InputError as error:
-        return error
-    return None
 
 
 def _culprit(base: Scenario, typed: Typed, key: str) -> str:
@@ -97,19 +77,7 @@ def _culprit(base: Scenario, typed: Typed, key: str) -> str:
     return _last_beside(key, typed)
 
 
-def with_labels(text: str) -> str:
-    """`text` with the form's own labels in place of the keys that have a field."""
-
-    def label(match: re.Match[str]) -> str:
-        return f"“{BY_KEY[match[0]].label}”" if match[0] in BY_KEY else match[0]
-
-    return _DOTTED_KEY.sub(label, text)
-
-
-def _worded(error: InputError, marked: Slider | Field) -> str:
+def _mistake(error: InputError, marked: str) -> Mistake:
     key = _key_of(error)
-    problem = with_labels(error.problem)
-    if key == marked.key:
-        return f"{marked.label}: {problem}"
     subject = BY_KEY[key].label if key in BY_KEY else f"{in_words(key)} ({key} in the YAML)"
-    return f"{subject}: {problem}"
+    return Mistake(marked, f"{subject}: {FORM.say(error.problem)}")

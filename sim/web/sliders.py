@@ -1,29 +1,21 @@
 """The calculator's sliders, and where each stands for a scenario."""
 
 import math
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from sim.api.calculator.glance import gpu_mtbf_s
 from sim.base.units import HOUR, magnitude, parse_number, show_duration, to_figures, write_duration
 from sim.scenario.schema.scenario import Scenario
-
-
-@dataclass(frozen=True)
-class Slider:
-    """A field of the form, which sets one key of the scenario."""
-
-    name: str
-    label: str
-    key: str
-    stops: list[str]  # the value at each position, so that the browser needs no arithmetic
-    hint: str
-
+from sim.web.groups import Field
 
 _UNDER_30S = ["1s", "2s", "3s", "5s", "7s", "10s", "15s", "20s"]
 _30S_TO_30M = ["30s", "45s", "1m", "90s", "2m", "3m", "4m", "5m", "7m", "10m", "15m", "20m", "30m"]
 _OVER_30M = ["45m", "1h", "90m", "2h", "3h", "4h", "6h", "12h", "1d"]
 _TIMES = [*_UNDER_30S, *_30S_TO_30M]
+_STALLS = ["0.1s", "0.2s", "0.5s", *_TIMES]
+_TO_1H = ["0s", *_TIMES, "45m", "1h"]
+_TO_2H = [*_TO_1H, "2h"]
+_INTERVALS = ["optimal", *_30S_TO_30M, *_OVER_30M]
 _GPUS = sorted([2**power for power in range(3, 21)] + [3 * 2**power for power in range(2, 19)])
 _MTBF_HOURS = [
     *(2000, 3000, 5000, 7500, 10_000, 15_000, 20_000, 26_280, 30_000, 40_000, 50_800),
@@ -31,26 +23,16 @@ _MTBF_HOURS = [
 ]
 _ACCURACIES = [f"{percentage}%" for percentage in (*range(10, 90, 5), *range(90, 101))]
 
-# fmt: off
 SLIDERS = [
-    Slider("gpus", "GPUs", "cluster.gpus", [str(gpus) for gpus in _GPUS],
-           "A fault in any one stops them all."),
-    Slider("mtbf", "MTBF of one GPU", "failures.gpu_mtbf", [f"{hours}h" for hours in _MTBF_HOURS],
-           "Its mean time between failures."),
-    Slider("stall", "Checkpoint stall", "checkpoint.stall", ["0.1s", "0.2s", "0.5s", *_TIMES],
-           "Training stops this long to save."),
-    Slider("persist", "Background write", "checkpoint.persist", ["0s", *_TIMES],
-           "After the stall, until it is usable."),
-    Slider("detection", "Detection timeout", "detection.timeout", ["0s", *_TIMES, "45m", "1h"],
-           "Until a fault is noticed."),
-    Slider("accuracy", "Attribution accuracy", "attribution.accuracy", _ACCURACIES,
-           "The right node is blamed."),
-    Slider("restart", "Full restart", "restart", ["0s", *_TIMES, "45m", "1h", "2h"],
-           "To get nodes, start up and load."),
-    Slider("interval", "Your interval", "checkpoint.interval",
-           ["optimal", *_30S_TO_30M, *_OVER_30M], "Training between checkpoints."),
+    Field("gpus", "cluster.gpus", "A fault in any one stops them all.", list(map(str, _GPUS))),
+    Field("mtbf", "failures.gpu_mtbf", "Its MTBF.", [f"{hours}h" for hours in _MTBF_HOURS]),
+    Field("stall", "checkpoint.stall", "Training stops this long to save.", _STALLS),
+    Field("persist", "checkpoint.persist", "After the stall, until it is usable.", ["0s", *_TIMES]),
+    Field("detection", "detection.timeout", "Until a fault is noticed.", _TO_1H),
+    Field("accuracy", "attribution.accuracy", "The right node is blamed.", _ACCURACIES),
+    Field("restart", "restart", "To get nodes, start up and load.", _TO_2H, "Full restart"),
+    Field("interval", "checkpoint.interval", "Training between checkpoints.", _INTERVALS),
 ]
-# fmt: on
 
 
 class _Reading(NamedTuple):
@@ -118,7 +100,7 @@ def _interval(scenario: Scenario) -> _Reading:
     return _Reading(as_written, scenario.seconds(interval))
 
 
-def _nearest_position(slider: Slider, size: float | None) -> int:
+def _nearest_position(slider: Field, size: float | None) -> int:
     """The position of the stop that is nearest by ratio. A word stands at the first."""
     if size is None:
         return 0

@@ -3,6 +3,7 @@ from pathlib import Path
 import pytest
 
 import sim
+from sim.base.messages import given_as
 from sim.report import html
 from sim.report.blocks import assumptions
 from sim.report.page import Page
@@ -61,7 +62,7 @@ def test_a_source_is_the_comment_beside_above_or_on_the_section(job, saved):
 def test_an_overridden_value_never_has_the_comment_of_the_old_one(job):
     child = job.with_name("child.yaml")
     child.write_text("extends: job\nrestart: {load: 9m}\n")
-    flagged = load_layers(child, [override("cluster.gpus", 64, "--set")])
+    flagged = load_layers(child, [override("cluster.gpus", 64, given_as("--set"))])
     found = rows(sim.load(flagged, {"failures.gpu_mtbf": "3y"}))
     assert found["GPUs"] == ("64", "Given with --set")
     assert found["Checkpoint load time"] == ("9 min", "No source given")
@@ -76,7 +77,7 @@ def test_a_removed_value_is_a_default_again():
 
 def test_a_derived_value_says_so_until_it_is_given():
     assert rows(sim.load("llama3_405b"))["Checkpoint stall"][1].startswith("Derived")
-    given = load_layers("llama3_405b", [override("checkpoint.stall", "7s", "--set")])
+    given = load_layers("llama3_405b", [override("checkpoint.stall", "7s", given_as("--set"))])
     assert rows(given)["Checkpoint stall"] == ("7 s", "Given with --set")
 
 

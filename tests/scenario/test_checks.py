@@ -60,7 +60,7 @@ def test_contradictions(overrides, message):
 )
 def test_settings_that_do_nothing(overrides, key):
     warnings = checks.warnings(sim.load(SMALLEST, overrides))
-    assert [warned_key for warned_key, _ in warnings] == [key]
+    assert [warning.key for warning in warnings] == [key]
 
 
 def test_a_repair_time_alone_gets_no_warning_as_plan_sizes_the_pool_by_it():

@@ -50,7 +50,7 @@ def test_an_error_names_the_key_and_the_mend(cli, command, flag, name, key, valu
 )
 def test_a_warning_names_the_key_and_the_mend(scheduler, key, mend):
     scenario = sim.load("16k_async", {"scheduler": scheduler, "checkpoint.interval": "1h"})
-    assert mend in dict(checks.warnings(scenario))[f"scheduler.{key}"]
+    assert mend in {each.key: each for each in checks.warnings(scenario)}[f"scheduler.{key}"]
 
 
 @pytest.mark.parametrize(

@@ -43,7 +43,7 @@ def test_values(key, text, expected):
     ],
 )
 def test_bad_values(key, text, message):
-    with pytest.raises(sim.InputError, match=f"--vary: {key}: .*{message}"):
+    with pytest.raises(sim.InputError, match=f"^vary: {key}: .*{message}"):
         ranges.values(key, text)
 
 

@@ -188,11 +188,11 @@ def test_refusals(settings, message):
     ],
 )
 def test_a_written_key_that_hides_more_than_it_seems_to(settings, keys):
-    assert [key for key, _ in checks.warnings(sim.load(MODEL, settings))] == keys.split()
+    assert [warning.key for warning in checks.warnings(sim.load(MODEL, settings))] == keys.split()
 
 
 def test_a_measured_step_is_answered_with_the_speed_that_matches_it():
-    [(_, text)] = checks.warnings(sim.load(MODEL, {"job.step_time": "7.5s"}))
+    [text] = checks.warnings(sim.load(MODEL, {"job.step_time": "7.5s"}))
     assert "set workload.tflops to 400, in place" in text
     assert sim.load(MODEL, {"workload.tflops": 400}).job.step_time == 7.5
 

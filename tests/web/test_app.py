@@ -11,6 +11,10 @@ from sim.scenario.loading.load import shipped_names
 from sim.web import app, form, groups, sliders
 
 
+def html_of(answer):
+    return "".join(answer["parts"].values())
+
+
 @pytest.fixture
 def post(tmp_path, monkeypatch, blank_charts):
     monkeypatch.chdir(tmp_path)
@@ -21,7 +25,7 @@ def post(tmp_path, monkeypatch, blank_charts):
 @pytest.mark.parametrize("name", shipped_names())
 def test_every_shipped_scenario_has_an_answer(post, name):
     answer = post("/answer?hurry", scenario=name).json
-    assert ("<svg" in answer["html"]) == answer["complete"] == ("±" not in answer["title"])
+    assert ("<svg" in html_of(answer)) == answer["complete"] == ("±" not in answer["title"])
     assert answer["fields"]["gpus"]["text"] == str(sim.load(name).cluster.gpus)
     assert answer["complete"] == (
         name in ("16k_blocking", "16k_async", "1k_coreweave", "131k_blocking", "llama3_405b")
@@ -74,10 +78,18 @@ def test_the_downloads(post, cli):
         ({"restart": "-1m"}, "restart", "is negative"),
         ({"accuracy": "90"}, "accuracy", "Write 90%"),
         ({"stall": "0"}, "stall", "no optimal interval"),
-        ({"scenario": "16k_in_memory", "interval": "30s"}, "interval", "above “Your interval”"),
+        (
+            {"scenario": "16k_in_memory", "interval": "30s"},
+            "interval",
+            "above “Checkpoint interval”",
+        ),
         ({"scenario": "16k_spares", "detection": "0s", "gpus": "8"}, "detection", "false alarm"),
         ({"tokens": "1T"}, "parameters", "Parameters: is required"),
-        ({"parameters": "7B", "tokens": "1T"}, "tokens", "Add “GPU model” and “MFU”"),
+        (
+            {"parameters": "7B", "tokens": "1T"},
+            "tokens",
+            "Add “GPU model” and “Model FLOPs utilisation”",
+        ),
         ({"stragglers": "10%"}, "slowdown", "is required"),
         ({"spares": "8"}, "spares", "needs “Repair time”"),
         ({"queue": "{median: 1h"}, "queue", "Queue wait: "),
@@ -111,7 +123,7 @@ def test_the_downloads(post, cli):
     ],
 )
 def test_bad_input_names_its_field(post, state, field, message):
-    error = post("/simulate", **state).json
+    error = post("/simulate", **state).json["errors"][0]
     assert error["field"] == field
     assert message in error["message"]
 
@@ -134,12 +146,12 @@ def test_no_request_reads_a_file(post, route, state):
     Path("mine.csv").write_text("time,node\n1h,0\n")
     response = post(route, **state)
     assert response.status_code == 400
-    assert re.search("shipped name only|reads no files", response.json["message"])
+    assert re.search("shipped name only|reads no files", response.json["errors"][0]["message"])
 
 
 def test_a_request_is_stopped_at_its_time_limit(post, monkeypatch):
     monkeypatch.setattr(app, "BUDGET", app.BUDGET._replace(request_s=0))
-    assert "was stopped" in post("/simulate").json["message"]
+    assert "was stopped" in post("/simulate").json["errors"][0]["message"]
 
 
 @pytest.mark.parametrize(
@@ -223,7 +235,7 @@ def test_the_refined_goodput_is_the_full_one_and_optimal_costs_nothing(post):
     answer = post(**state).json
     full = sim.run(form.read_form(state).scenario, engine="compiled").simulated
     assert answer["title"].startswith(f"{100 * full.goodput:.1f}% ± ")
-    assert "is best for storage" in answer["html"]
+    assert "is best for storage" in html_of(answer)
     assert "costs" not in answer["parts"]["summary"]
 
 
@@ -272,7 +284,7 @@ def test_without_the_compiled_engine_the_page_says_what_is_missing(post, monkeyp
 def test_work_stops_when_its_connection_has_closed():
     closed = {"waitress.client_disconnected": lambda: True}
     response = app.create_app().test_client().post("/plan", json={}, environ_overrides=closed)
-    assert "nobody waits" in response.json["message"]
+    assert "nobody waits" in response.json["errors"][0]["message"]
 
 
 def test_what_is_no_state_is_refused():
@@ -293,8 +305,8 @@ def test_derived_work_is_shown_in_days_or_hours(gpus, work):
 
 
 def test_a_warning_names_fields_by_their_labels(post):
-    assert (
-        "Add “Tokens”, or “Storage rate”." in post("/answer?hurry", parameters="70B").json["html"]
+    assert "Add “Tokens”, or “Storage write rate”." in html_of(
+        post("/answer?hurry", parameters="70B").json
     )
 
 
@@ -302,9 +314,9 @@ def test_a_job_that_never_saves_has_no_interval_in_its_headline(post):
     short = "job: {duration: 1d}\nsimulation: {runs: 2}"
     answer = post("/answer?hurry", replica="512", yaml=short).json
     assert answer["title"].endswith("goodput with no checkpoint to storage")
-    assert "rule of thumb" not in answer["html"]
+    assert "rule of thumb" not in html_of(answer)
 
 
 def test_the_note_on_derived_times_says_what_measure_is(post):
-    shown = post("/answer?hurry", parameters="70B", write="200GB/s").json["html"]
+    shown = html_of(post("/answer?hurry", parameters="70B", write="200GB/s").json)
     assert "goodput-sim measure reads the real times" in shown

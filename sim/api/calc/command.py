@@ -1,6 +1,6 @@
 """The back of the envelope: no file and no simulation."""
 
-import re
+from collections.abc import Iterator
 from dataclasses import replace
 from datetime import timedelta
 from functools import partial
@@ -9,8 +9,8 @@ from sim.advice.changes import change, levers
 from sim.advice.tuning.trial import Tuned, Tuner
 from sim.api.calc.facts import Best, CalcFacts
 from sim.api.calc.page import page
-from sim.base.arguments import names_arguments
 from sim.base.errors import InputError
+from sim.base.messages import Mention, Message, argument, given_as, naming_keys
 from sim.base.units import HOUR, LONGEST_S, show_duration
 from sim.montecarlo.preparing import prepare
 from sim.montecarlo.runner import Runner
@@ -19,7 +19,7 @@ from sim.report.formatting import percent
 from sim.report.frames import Columns, by_column
 from sim.report.page import Chart, Page
 from sim.report.result import Result
-from sim.scenario.loading.layers import Layer
+from sim.scenario.layer import Layer
 from sim.scenario.loading.load import build
 from sim.scenario.loading.python_values import plain, time_argument
 from sim.scenario.loading.variants import varied
@@ -86,7 +86,8 @@ def _best(tuned: Tuned) -> Best:
 
 def _scenario(given: dict[str, object]) -> Scenario:
     """The job with these values, by dotted key. Errors name flags, as the user knows no key."""
-    _check_workload(given)
+    for key, problem in _idle_flags(given):
+        raise _refusal(key, naming_keys(problem))
     settings = given | {"restart.load": 0}  # the restart cost has the load in it
     if "storage.write" not in given:
         settings.setdefault("checkpoint.stall", DEFAULT_STALL)
@@ -97,23 +98,31 @@ def _scenario(given: dict[str, object]) -> Scenario:
     try:
         return build([Layer(nested)], "calc")
     except InputError as error:
-        problem = re.sub(r"workload\.\w+", lambda key: _FLAGS.get(key[0], key[0]), error.problem)
-        raise InputError(problem, _FLAGS.get(error.key or "")) from None
+        raise _refusal(error.key, error.problem) from None
 
 
-def _check_workload(given: dict[str, object]) -> None:
-    """Refuse a flag that would do nothing."""
-    flags = [_FLAGS[key] for key in given if key.startswith(("workload.", "storage."))]
-    if flags and "--parameters" not in flags:
-        raise InputError("needs the model's size. Add --parameters, like 405B.", flags[0])
-    if "--storage-write" in flags and "checkpoint.stall" in given:
-        raise InputError("is a second stall beside --stall. Keep one.", "--storage-write")
-    if flags == ["--parameters"]:
-        mend = "Add --tokens for the finish time, or --storage-write for the stall."
-        raise InputError(f"gives nothing alone. {mend}", "--parameters")
-    for flag in flags:
-        if flag in ("--gpu", "--mfu", "--tflops") and "--tokens" not in flags:
-            raise InputError("needs an amount of work. Add --tokens, like 15.6T.", flag)
+def _refusal(key: str | None, problem: str) -> InputError:
+    """The error of `key`, with a flag wherever one stands for a key."""
+    words = [
+        argument(_FLAGS[word.key]) if isinstance(word, Mention) and word.key in _FLAGS else word
+        for word in Message(problem).words
+    ]
+    return InputError(Message(*words), given_as(_FLAGS[key]) if key in _FLAGS else None)
+
+
+def _idle_flags(given: dict[str, object]) -> Iterator[tuple[str, str]]:
+    """The key of each flag that would do nothing, and what to say of it."""
+    keys = [key for key in given if key.startswith(("workload.", "storage."))]
+    if keys and "workload.parameters" not in keys:
+        yield keys[0], "needs the model's size. Add `workload.parameters`, like 405B."
+    if "storage.write" in keys and "checkpoint.stall" in given:
+        yield "storage.write", "is a second stall beside `checkpoint.stall`. Keep one."
+    if keys == ["workload.parameters"]:
+        mend = "Add `workload.tokens` for the finish time, or `storage.write` for the stall."
+        yield "workload.parameters", f"gives nothing alone. {mend}"
+    for key in ("workload.gpu", "workload.mfu", "workload.tflops"):
+        if key in keys and "workload.tokens" not in keys:
+            yield key, "needs an amount of work. Add `workload.tokens`, like 15.6T."
 
 
 def _finish_s(scenario: Scenario, analytic: Analytic) -> float | None:
@@ -124,7 +133,6 @@ def _finish_s(scenario: Scenario, analytic: Analytic) -> float | None:
     return work_s / analytic.exact.goodput
 
 
-@names_arguments
 def calc(
     *,
     gpus: int | str = 16384,

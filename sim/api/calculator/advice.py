@@ -107,11 +107,11 @@ def _from_and_to(differences: Sequence[Difference]) -> str:
 
 
 def _change(difference: Difference) -> str:
-    name = difference.key.rpartition(".")[2]
-    return f"{_shown(name, difference.before)} → {_shown(name, difference.after)}"
+    key = difference.key
+    return f"{_shown(key, difference.before)} → {_shown(key, difference.after)}"
 
 
-def _shown(name: str, value: object) -> str:
+def _shown(key: str, value: object) -> str:
     if isinstance(value, dict):
-        return ", ".join(f"{part} {_shown(part, each)}" for part, each in value.items())
-    return "none" if value is None else value_in_words(name, value, None).lower()
+        return ", ".join(f"{part} {_shown(key, each)}" for part, each in value.items())
+    return "none" if value is None else value_in_words(key, value, None).lower()

@@ -12,7 +12,9 @@ from sim.base.units import magnitude, show_duration, to_figures
 from sim.report.charts import style
 from sim.report.formatting import setting
 from sim.report.names import in_words
-from sim.scenario.schema.quantities import RATE_KEYS, as_numbers, show_bytes, write_large_count
+from sim.scenario.schema.keys import as_numbers, kind_of
+from sim.scenario.schema.quantities import show_bytes, write_large_count
+from sim.scenario.schema.values import Kind
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -111,7 +113,7 @@ def _x_axis(axes: Axes, key: str, values: list[Any]) -> list[float]:
 
 
 def _with_multiple(key: str, number: float) -> str:
-    if key in RATE_KEYS:
+    if kind_of(key) is Kind.RATE:
         return f"{show_bytes(number)}/s" if number else "0"
     return str(write_large_count(round(to_figures(number, 3))))
 

@@ -26,7 +26,8 @@ from sim.report.formatting import (
 )
 from sim.report.names import in_words
 from sim.report.page import CHART_WIDTH, Block, Brief, Chart, Detail, Heading, Page, Text
-from sim.scenario.schema.quantities import RATE_KEYS, as_numbers
+from sim.scenario.schema.keys import as_numbers, kind_of
+from sim.scenario.schema.values import Kind
 
 SCREEN_ROWS = 24  # with more points, the terminal shows the best few
 BEST_ROWS = 10
@@ -280,7 +281,7 @@ def _csv(result: SweepFacts) -> Iterator[str]:
 def _csv_column(key: str, values: list[Any]) -> tuple[str, Sequence[Any]]:
     """A swept key's head and its cells, which are plain numbers if all its values allow."""
     if numbers := as_numbers(key, values):
-        return f"{key}_bytes_per_s" if key in RATE_KEYS else key, numbers
+        return f"{key}_bytes_per_s" if kind_of(key) is Kind.RATE else key, numbers
     seconds = list(map(_seconds, values))
     return (key, values) if None in seconds else (f"{key}_s", seconds)
 

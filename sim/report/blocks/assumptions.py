@@ -5,20 +5,21 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from sim.base.messages import COMMAND_LINE, Message
 from sim.base.units import magnitude, show_duration
 from sim.report.formatting import RESTART_STEPS, money, short
 from sim.report.names import in_words
 from sim.report.page import Block, Code, Folded, Heading, Table, Text
+from sim.scenario.layer import KeyPath
 from sim.scenario.loading.origins import Origin, origins
-from sim.scenario.loading.yaml_text import KeyPath, dump
+from sim.scenario.loading.yaml_text import dump
+from sim.scenario.schema.keys import CLASSES, key_at, kind_of
 from sim.scenario.schema.presets import PRESETS
 from sim.scenario.schema.scenario import Scenario
+from sim.scenario.schema.sections import Fact, Label, Setting
+from sim.scenario.schema.values import Kind
 
 _GPU_MTBF = ("failures", "gpu_mtbf")
-_CLASSES = ("failures", "classes")
-_NOT_OF_THE_JOB = ("format", "description", "simulation", "currency", "framework")
-_ZERO_IS_NOT_OFF = ("spare_nodes", "failures", "success", "preempt_notice", "weight", "detection")
-_SHARES = ("accuracy", "success", "keep", "overhead", "slowdown", "mfu")
 _WORDS = {
     "optimal": "The best",
     "young": "By Young's formula",
@@ -27,17 +28,7 @@ _WORDS = {
     "random": "At random",
     **RESTART_STEPS,
 }
-_OF_A_CLASS = {
-    "weight": "weight {}",
-    "detection": "noticed in {}",
-    "median": "half noticed in {}",
-    "p90": "9 in 10 noticed in {}",
-    "accuracy": "attribution {} right",
-    "blast_nodes": "nodes hit: {}",
-    "needs": "cure: {}",
-    "slowdown": "slows the job by {}",
-    "corrupts": "corrupts the work",
-}
+_OF_A_SPREAD = {"median": "half", "p90": "9 in 10"}
 _DEFAULT = "Default"
 _UNSOURCED = "No source given"
 _DERIVED = "Derived from the workload: an estimate"
@@ -81,12 +72,12 @@ def table(scenario: Scenario) -> Table:
 
 
 def _row_of(each: _Input) -> tuple[KeyPath, str]:
-    path = each.path[: len(_CLASSES) + 1] if _is_of_a_class(each.path) else each.path
+    path = each.path[: len(CLASSES) + 1] if _is_of_a_class(each.path) else each.path
     return path, each.source
 
 
 def _is_of_a_class(path: KeyPath) -> bool:
-    return path[: len(_CLASSES)] == _CLASSES
+    return path[: len(CLASSES)] == CLASSES
 
 
 def _inputs(scenario: Scenario) -> Iterator[_Input]:
@@ -96,9 +87,11 @@ def _inputs(scenario: Scenario) -> Iterator[_Input]:
         values["job", "work"] = f"{scenario.work_steps:,} steps"
     origin_of = origins(scenario.history.layers, values)
     for path, value in values.items():
-        if path[0] in _NOT_OF_THE_JOB or path[-1] in _NOT_OF_THE_JOB or _is_off(path[-1], value):
+        label = _label(path)
+        is_off = value in (0, "0s") and not label.zero_counts
+        if is_off or not isinstance(label, Fact | Setting):
             continue
-        shown = value_in_words(path[-1], value, scenario.cluster.currency)
+        shown = value_in_words(path, value, scenario.cluster.currency)
         source = _DERIVED if ".".join(path) in derived else _source(origin_of.get(path))
         if path == _GPU_MTBF and (preset := _preset(origin_of.get(path))):
             source = preset
@@ -107,7 +100,19 @@ def _inputs(scenario: Scenario) -> Iterator[_Input]:
         if not _is_of_a_class(path):
             yield _Input(path, shown, source)
         elif source != _DEFAULT or path[-1] == "weight":
-            yield _Input(path, _OF_A_CLASS[path[-1]].format(shown.lower()), source)
+            yield _Input(path, _brief(path).format(shown.lower()), source)
+
+
+def _label(path: KeyPath) -> Label:
+    key = key_at(path)
+    assert key, "a scenario holds only keys of the schema"
+    return key.label
+
+
+def _brief(path: KeyPath) -> str:
+    if share := _OF_A_SPREAD.get(path[-1]):
+        return f"{share} {_label(path[:-1]).brief}"
+    return _label(path).brief
 
 
 def _leaves(section: dict[str, Any], path: KeyPath) -> Iterator[tuple[KeyPath, Any]]:
@@ -118,22 +123,19 @@ def _leaves(section: dict[str, Any], path: KeyPath) -> Iterator[tuple[KeyPath, A
             yield (*path, name), value
 
 
-def _is_off(name: str, value: Any) -> bool:
-    return value in (0, "0s") and name not in _ZERO_IS_NOT_OFF
-
-
-def value_in_words(name: str, value: Any, currency: str | None) -> str:
+def value_in_words(key: KeyPath | str, value: Any, currency: str | None) -> str:
     """A value as `Scenario.to_dict` writes it, as people read it."""
+    kind = kind_of(key)
     if value is True:
         return "Yes"
-    if name == "file":
+    if kind is Kind.FILE:
         return short(Path(value).name, 60)
-    if name == "gpu":
+    if kind is Kind.GPU:
         return str(value).upper()
-    if name == "gpu_hour_price":
+    if kind is Kind.PRICE:
         return money(value, currency)
     if isinstance(value, int | float):
-        return f"{100 * value:.4g}%" if name in _SHARES else f"{value:,.10g}"
+        return f"{100 * value:.4g}%" if kind is Kind.SHARE else f"{value:,.10g}"
     match magnitude(value):
         case (seconds, "s"):
             return show_duration(seconds)
@@ -147,8 +149,8 @@ def _source(origin: Origin | None) -> str:
     if origin.comment:
         comment = short(origin.comment, _LONGEST_COMMENT)
         return f"{comment} [{short(layer.file.stem, 60)}]" if layer.file else comment
-    if layer.source and layer.source.startswith("--"):
-        return f"Given with {layer.source}"
+    if isinstance(layer.source, Message):
+        return f"Given with {COMMAND_LINE.say(layer.source)}"
     return _UNSOURCED
 
 

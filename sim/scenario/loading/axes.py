@@ -9,13 +9,15 @@ from typing import Any
 import numpy as np
 from pydantic import TypeAdapter, ValidationError
 
-from sim.base.errors import InputError, quote
+from sim.base.errors import InputError, problem_of, quote
+from sim.base.messages import Message, either, given_as
 from sim.base.units import magnitude, to_figures, write_duration
-from sim.scenario.schema.keys import field_at, rivals, unknown_key
-from sim.scenario.schema.values import problem_in
+from sim.scenario.schema.keys import key_at, kind_of, rivals, unknown_key
+from sim.scenario.schema.values import Kind, problem_in
 
 MAX_POINTS = 20_000
 
+_VARY = given_as("--vary")
 _RANGE = re.compile(
     r"(?P<first>.+?)\.\.(?P<last>.+?)/\s*(?P<count>\d[\d_]*(?:e\+?\d+)?)\s*(?P<log>log)?",
     re.IGNORECASE,
@@ -29,12 +31,15 @@ def values(key: str, given: str | Iterable[Any]) -> list[Any]:
 
     Each is checked as a value of the dotted `key`, and comes back as a scenario would write it.
     """
+    known = key_at(key)
+    if not known:
+        raise InputError(unknown_key(tuple(key.split("."))), _VARY, key=key)
+    key_type = known.adapter
     try:
-        key_type = _type_of(key)
         items = _items(key, key_type, given)
         written = [_as_written(key_type, item) for item in items]
     except ValueError as error:
-        raise InputError(str(error), "--vary", key=key) from None
+        raise InputError(problem_of(error), _VARY, key=key) from None
     distinct = {repr(value): value for value in written}  # A section is a dict, and has no hash.
     return list(distinct.values())
 
@@ -42,26 +47,19 @@ def values(key: str, given: str | Iterable[Any]) -> list[Any]:
 def points(axes: Mapping[str, list[Any]]) -> list[dict[str, Any]]:
     """Every combination of the keys' values, with the last key changing fastest."""
     if not axes:
-        raise InputError(
-            "a sweep needs something to vary. Add one like --vary checkpoint.stall=1s..2m/9log."
+        example = either(
+            "--vary checkpoint.stall=1s..2m/9log", 'vary={"checkpoint.stall": "1s..2m/9log"}'
         )
+        raise InputError(Message("a sweep needs something to vary. Add one like ", example, "."))
     if pair := rivals(axes):
         earlier, later = pair
         problem = f"would replace {earlier} at every point. Vary one of the two."
-        raise InputError(problem, "--vary", key=later)
+        raise InputError(problem, _VARY, key=later)
     count = math.prod(len(axis) for axis in axes.values())
     if count > MAX_POINTS:
         problem = f"the grid has {count:,} points, and the most is {MAX_POINTS:,}."
-        raise InputError(f"{problem} Use fewer values.", "--vary")
+        raise InputError(f"{problem} Use fewer values.", _VARY)
     return [dict(zip(axes, combination, strict=True)) for combination in product(*axes.values())]
-
-
-def _type_of(key: str) -> TypeAdapter[Any]:
-    path = tuple(key.split("."))
-    field = field_at(path)
-    if field is None:
-        raise ValueError(unknown_key(path))
-    return TypeAdapter(field.rebuild_annotation())
 
 
 def _items(key: str, key_type: TypeAdapter[Any], given: str | Iterable[Any]) -> list[Any]:
@@ -77,7 +75,7 @@ def _items(key: str, key_type: TypeAdapter[Any], given: str | Iterable[Any]) -> 
 
 def _items_in_text(key: str, key_type: TypeAdapter[Any], text: str) -> Iterator[Any]:
     """The items between the commas, with each range spelt out."""
-    is_path = key == "failures.trace.file"
+    is_path = kind_of(key) is Kind.FILE
     for padded in text.split(","):
         item = padded.strip()
         if _LEADING_ZERO.match(item):

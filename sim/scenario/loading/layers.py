@@ -1,43 +1,17 @@
-"""A layer is one source of settings, a file or an override. Later layers go over earlier ones."""
+"""From layers to a scenario: later ones go over earlier ones, and then times are derived."""
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from sim.base.errors import InputError
-from sim.scenario.loading.yaml_text import KeyPath
-from sim.scenario.schema.keys import is_unknown, replaced_by
-from sim.scenario.schema.values import steps_in
-from sim.scenario.schema.workload import sources
-
-
-@dataclass(frozen=True)
-class Layer:
-    """Nested settings, with the place that they came from."""
-
-    data: dict[str, Any]
-    source: str | None = None  # the file or the flag, as an error names it
-    lines: dict[KeyPath, int] = field(default_factory=dict)
-    file: Path | None = None
-    text: str = ""  # the YAML that it was read from, for its comments
-
-    @property
-    def folder(self) -> Path:
-        """The folder that this layer's paths start from."""
-        if self.file:
-            return self.file.parent
-        return Path()
-
-    def depth(self, path: KeyPath) -> int:
-        """How many of the leading parts of `path` this layer sets."""
-        section: Any = self.data
-        for count, part in enumerate(path):
-            if not isinstance(section, dict) or part not in section:
-                return count
-            section = section[part]
-        return len(path)
+from sim.scenario.layer import KeyPath, Layer
+from sim.scenario.schema.keys import is_unknown, kind_of, replaced_by
+from sim.scenario.schema.scenario import Scenario
+from sim.scenario.schema.values import Kind, Steps, steps_in
+from sim.scenario.schema.workload import derive, sources
 
 
 def merge(files: Sequence[Layer], overrides: Sequence[Layer] = ()) -> dict[str, Any]:
@@ -48,17 +22,17 @@ def merge(files: Sequence[Layer], overrides: Sequence[Layer] = ()) -> dict[str, 
     # The required sections start empty, so that an error names the missing key within them.
     settings: dict[str, Any] = {"cluster": {}, "failures": {}, "checkpoint": {}}
     for group in (*([layer] for layer in files), overrides):
-        inherited = keys_set_in(settings)
+        inherited = _keys_set_in(settings)
         for layer in group:
             settings = _merge_section(settings, layer.data, (), layer.folder)
-        written = {key for layer in group for key in keys_set_in(layer.data)}
+        written = {key for layer in group for key in _keys_set_in(layer.data)}
         for key in _giving_way(settings, inherited, written):
             section, name = key.split(".")
             del settings[section][name]
     return settings
 
 
-def keys_set_in(settings: Mapping[str, Any]) -> set[str]:
+def _keys_set_in(settings: Mapping[str, Any]) -> set[str]:
     """The keys just below the sections, dotted, that `settings` give a value."""
     return {
         f"{section}.{name}"
@@ -71,7 +45,7 @@ def keys_set_in(settings: Mapping[str, Any]) -> set[str]:
 
 def _giving_way(settings: dict[str, Any], inherited: set[str], written: set[str]) -> set[str]:
     """The inherited keys in `settings` whose sources the last layer set, added or removed."""
-    present = keys_set_in(settings)
+    present = _keys_set_in(settings)
     before, after = sources(inherited), sources(present)
     keys = {key for key, needs in after.items() if needs & written or needs != before.get(key)}
     # A duration or a count of steps is no estimate, so only a new amount of work replaces it.
@@ -82,7 +56,9 @@ def _giving_way(settings: dict[str, Any], inherited: set[str], written: set[str]
     return keys & (present - written)
 
 
-def blame(layers: list[Layer], path: KeyPath, problem: str) -> InputError:
+def blame(
+    layers: list[Layer], path: KeyPath, problem: str, error: type[InputError] = InputError
+) -> InputError:
     """The error, placed in the last layer that comes nearest to setting `path`.
 
     A key that no layer comes near is missing from a file, and not from an override.
@@ -93,7 +69,7 @@ def blame(layers: list[Layer], path: KeyPath, problem: str) -> InputError:
         files = [layer for layer in layers if layer.file or layer.lines]
         suspects = files or suspects
     culprit = suspects[-1]
-    return InputError(problem, culprit.source, culprit.lines.get(path[:nearest]), ".".join(path))
+    return error(problem, culprit.source, culprit.lines.get(path[:nearest]), ".".join(path))
 
 
 def _merge_section(
@@ -104,24 +80,66 @@ def _merge_section(
     merged = {name: value for name, value in earlier.items() if name not in replaced}
     for name, value in later.items():
         path = (*section, str(name))
-        if _removes(path, value):
+        if removes(path, value):
             merged.pop(name, None)
         elif isinstance(value, Mapping):
             inherited = merged.get(name)
             if not isinstance(inherited, dict):
                 inherited = {}
             merged[name] = _merge_section(inherited, value, path, folder)
-        elif path == ("failures", "trace", "file") and isinstance(value, str | Path):
+        elif isinstance(value, str | Path) and kind_of(path) is Kind.FILE:
             merged[name] = os.path.abspath(folder / os.path.expanduser(value))
         else:
             merged[name] = value
     return merged
 
 
-def _removes(path: KeyPath, value: Any) -> bool:
+def removes(path: KeyPath, value: Any) -> bool:
     """Whether this setting leaves its key out of the merged scenario."""
     if value is None:
         return not is_unknown(path)  # A misspelt key stays, for the schema to refuse.
     if path == ("cluster", "spare_nodes"):
         return isinstance(value, str) and value == "unlimited"
     return path == ("extends",)
+
+
+def resolve(settings: dict[str, Any]) -> Scenario:
+    """The scenario of `settings`, not yet checked across keys. Raises Pydantic's errors."""
+    scenario = Scenario.model_validate(_with_room_for_a_stall(settings))
+    return _with_work_in_seconds(_with_derived(scenario, _keys_set_in(settings)))
+
+
+def _with_room_for_a_stall(settings: dict[str, Any]) -> dict[str, Any]:
+    """The stall is required, unless a storage is there to derive it from."""
+    checkpoint = settings.get("checkpoint", {})
+    if "storage" not in settings or not isinstance(checkpoint, dict):
+        return settings
+    return settings | {"checkpoint": {"stall": 0} | checkpoint}
+
+
+def _with_time(scenario: Scenario, key: str, seconds: float) -> Scenario:
+    section, name = key.split(".")
+    changed = getattr(scenario, section).model_copy(update={name: seconds})
+    return scenario.model_copy(update={section: changed})
+
+
+def _with_derived(scenario: Scenario, written: set[str]) -> Scenario:
+    if not scenario.workload:
+        return scenario
+    derived = derive(scenario.workload, scenario.storage, scenario.cluster.gpus)
+    if "job.duration" in written:
+        written = written | {"job.work"}
+    in_use = tuple(key for key in derived.times_s if key not in written)
+    for key in in_use:
+        scenario = _with_time(scenario, key, derived.times_s[key])
+    scenario._derived = replace(derived, in_use=in_use)
+    return scenario
+
+
+def _with_work_in_seconds(scenario: Scenario) -> Scenario:
+    work: object = scenario.job.work
+    if not isinstance(work, Steps):
+        return scenario
+    scenario = _with_time(scenario, "job.work", scenario.seconds(work))
+    scenario._work_steps = work.count
+    return scenario

@@ -8,15 +8,13 @@ from typing import Any
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from sim.base.arguments import names_arguments
-from sim.base.errors import InputError, quote, suggest
+from sim.base.errors import InputError, MissingKeyError, quote, suggest
 from sim.base.files import read_text
+from sim.base.messages import Message, naming_keys
 from sim.scenario.checks import job as checks
+from sim.scenario.layer import History, KeyPath, Layer
 from sim.scenario.loading import python_values, yaml_text
-from sim.scenario.loading.layers import Layer, blame, merge
-from sim.scenario.loading.resolving import resolve
-from sim.scenario.loading.yaml_text import KeyPath
-from sim.scenario.schema.history import History
+from sim.scenario.loading.layers import blame, merge, resolve
 from sim.scenario.schema.keys import keys_in, unknown_key
 from sim.scenario.schema.scenario import Scenario
 from sim.scenario.schema.values import problem_in
@@ -33,7 +31,6 @@ _MOST_FILES_SUGGESTED = 20
 _UNNAMED = "scenario"
 
 
-@names_arguments
 def load(source: Loadable, overrides: Mapping[str, Any] | None = None) -> Scenario:
     """Read a scenario and check it.
 
@@ -97,9 +94,10 @@ def build(layers: list[Layer], name: str) -> Scenario:
     except ValidationError as error:
         detail = _root_cause(error.errors())
         path = tuple(str(part) for part in detail["loc"])
-        raise blame(layers, path, _explain(detail, path)) from None
-    for key, problem in checks.errors(scenario):
-        raise blame(layers, tuple(key.split(".")), problem)
+        kind = MissingKeyError if detail["type"] == "missing" else InputError
+        raise blame(layers, path, _explain(detail, path), kind) from None
+    for problem in checks.errors(scenario):
+        raise blame(layers, tuple(str(problem.key).split(".")), Message(problem))
     scenario._name = name
     scenario._history = History(tuple(layers))
     scenario._files = tuple(layer.file for layer in layers if layer.file)
@@ -206,7 +204,9 @@ def _explain(detail: ErrorDetails, path: KeyPath) -> str:
     if detail["type"] == "extra_forbidden":
         return unknown_key(path)
     if detail["type"] == "missing" and path == ("checkpoint", "stall"):
-        return "is required. Add it, or workload.parameters and storage.write to derive it from."
+        return naming_keys(
+            "is required. Add it, or `workload.parameters` and `storage.write` to derive it from."
+        )
     if detail["type"] == "missing":
         return "is required. Add it."
     if detail["type"] in ("model_type", "dict_type"):

@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from ruamel.yaml import YAML, events
 
-from sim.scenario.loading.layers import Layer, merge
-from sim.scenario.loading.yaml_text import KeyPath, with_plain_spaces
+from sim.scenario.layer import KeyPath, Layer
+from sim.scenario.loading.layers import merge
+from sim.scenario.loading.yaml_text import with_plain_spaces
 from sim.scenario.schema.keys import keys
 
 

@@ -12,12 +12,12 @@ from datetime import timedelta
 from functools import lru_cache
 from typing import Any
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import ValidationError
 
 from sim.base.errors import InputError, check_is_a_dict, quote
-from sim.base.units import magnitude, write_duration
-from sim.scenario.schema.keys import field_at
-from sim.scenario.schema.values import Steps
+from sim.base.units import magnitude, parse_duration, write_duration
+from sim.scenario.schema.keys import key_at, kind_of
+from sim.scenario.schema.values import Kind, Steps
 
 SECONDS = "_s"
 _STEPS = "_steps"
@@ -69,6 +69,18 @@ def with_unit(value: Any, name: str, ending: str = SECONDS, source: str | None =
     return _WRITERS[ending](float(number))
 
 
+def _time(value: Any, key: str, source: str | None = None) -> Any:
+    """A time made plain. A bare number comes only from Python, so its error offers the `_s`."""
+    time = plain(value)
+    if type(time) in (int, float) and 0 < time < math.inf:
+        try:
+            parse_duration(time)
+        except ValueError as error:
+            mend = f"Or give seconds, and add _s to the name: {key.rpartition('.')[2]}_s."
+            raise InputError(f"{error} {mend}", source, key=key) from None
+    return time
+
+
 def given_twice(name: str, other: str, source: str | None = None) -> InputError:
     """The error for a value that has come under two names."""
     return InputError(f"is given twice, as {name} and as {other}. Keep one.", source, key=name)
@@ -77,7 +89,7 @@ def given_twice(name: str, other: str, source: str | None = None) -> InputError:
 def time_argument(name: str, value: Any, seconds: Any, default: str | None = None) -> Any:
     """The argument `name` or its twin in seconds, whichever was given. Both raise InputError."""
     if seconds is None:
-        return default if value is None else plain(value)
+        return default if value is None else _time(value, name)
     if value is not None:
         raise given_twice(name, name + SECONDS)
     return with_unit(seconds, name)
@@ -86,9 +98,9 @@ def time_argument(name: str, value: Any, seconds: Any, default: str | None = Non
 @lru_cache(maxsize=256)
 def _read(key: str, text: str) -> Any:
     """What the dotted `key` makes of `text`, or None if it is no key or takes no such value."""
-    field = field_at(tuple(key.split(".")))
+    known = key_at(key)
     try:
-        return field and TypeAdapter(field.rebuild_annotation()).validate_python(text)
+        return known and known.adapter.validate_python(text)
     except ValidationError:
         return None
 
@@ -105,6 +117,8 @@ def _split(key: str) -> tuple[str, str]:
 def _written(key: str, ending: str, value: Any, source: str | None) -> Any:
     if ending:
         return with_unit(value, key, ending, source)
+    if kind_of(key) is Kind.TIME:
+        return _time(value, key, source)
     value = plain(value)
     is_endless = isinstance(value, float) and value == math.inf
     return "unlimited" if key == _SPARES and is_endless else value
@@ -160,7 +174,7 @@ def _as_number(key: str, value: Any) -> tuple[str, Any]:
         return _STEPS, read.count
     if isinstance(read, str | None):
         return "", value
-    if value.endswith("/s"):
+    if kind_of(key) is Kind.RATE:
         return _RATE, read
     if time := magnitude(value):
         return SECONDS, float(time[0])

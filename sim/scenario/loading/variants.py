@@ -41,10 +41,3 @@ def _holding_gpu_rate(scenario: Scenario, resized: bool) -> dict[str, Any]:
         # Every other size starts at random, so the trace's own size would stand out.
         held["failures.trace.start"] = "random"
     return held
-
-
-def renamed(scenario: Scenario, name: str, description: str) -> Scenario:
-    """`scenario` under another name and description, for when its own are no longer true."""
-    changed = varied(scenario, {"description": description})
-    changed._name = name
-    return changed

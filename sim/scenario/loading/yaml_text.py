@@ -13,8 +13,8 @@ from ruamel.yaml import YAML, events
 from ruamel.yaml.error import YAMLError
 
 from sim.base.errors import InputError
+from sim.scenario.layer import KeyPath
 
-KeyPath = tuple[str, ...]
 MAX_VALUES = 5000
 MAX_DEPTH = 10
 

@@ -1,22 +1,25 @@
 """Which keys a scenario has, which of them replace each other, and what to say of a wrong one."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from difflib import get_close_matches
-from functools import cache
+from functools import cache, cached_property
+from inspect import isclass
 from itertools import combinations
 from typing import Any, get_args
 
-from pydantic import BaseModel
-from pydantic.fields import FieldInfo
+from pydantic import TypeAdapter
 
 from sim.base.errors import suggest
-from sim.scenario.loading.yaml_text import KeyPath
+from sim.scenario.layer import KeyPath
 from sim.scenario.schema.scenario import Scenario
+from sim.scenario.schema.sections import Label, Section
+from sim.scenario.schema.values import Kind
 
 RATES = ("gpu_mtbf", "job_mtbf", "observed", "trace")
 
-_CLASSES = ("failures", "classes")  # the one section whose keys the user names
+CLASSES = ("failures", "classes")  # the one section whose keys the user names
 _ANY_NAME = "*"
 
 # The sections that offer a choice. Each option is the keys that go together.
@@ -28,19 +31,48 @@ _CHOICES: dict[KeyPath, list[tuple[str, ...]]] = {
 }
 
 
+@dataclass(frozen=True)
+class Key:
+    """What the schema's field says of one key."""
+
+    annotation: Any
+    label: Label
+    kind: Kind | None  # None for a section
+
+    @cached_property
+    def adapter(self) -> TypeAdapter[Any]:
+        """What reads one value of this key alone, and writes it back."""
+        return TypeAdapter(self.annotation)
+
+
 def keys() -> Iterator[KeyPath]:
     """Every key of a scenario, with * for a name that the user chooses."""
-    return iter(_all_fields())
+    return iter(_all_keys())
 
 
-def field_at(path: KeyPath) -> FieldInfo | None:
-    """The schema's field for the key at `path`, if there is such a key."""
-    return _all_fields().get(_pattern(path))
+def key_at(path: KeyPath | str) -> Key | None:
+    """The key at `path`, which may be dotted, if there is one."""
+    parts = tuple(path.split(".")) if isinstance(path, str) else path
+    return _all_keys().get(_pattern(parts))
+
+
+def kind_of(path: KeyPath | str) -> Kind | None:
+    """What the key at `path` measures. None for a section, and for what is no key."""
+    key = key_at(path)
+    return key.kind if key else None
+
+
+def as_numbers(dotted: str, values: Sequence[object]) -> list[int] | None:
+    """A key's rates in bytes a second, or its large counts. None for any other key, or a null."""
+    key = key_at(dotted)
+    if not key or key.kind not in (Kind.RATE, Kind.LARGE_COUNT) or None in values:
+        return None
+    return [key.adapter.validate_python(value) for value in values]
 
 
 def keys_in(section: KeyPath) -> list[str] | None:
     """The keys of `section`, or None where the user chooses the names."""
-    if section == _CLASSES:
+    if section == CLASSES:
         return None
     pattern = _pattern(section)
     names = [key[-1] for key in keys() if key[:-1] == pattern]
@@ -107,33 +139,33 @@ def _names_set_in(section: KeyPath, dotted_key: str) -> set[str]:
 
 
 @cache
-def _all_fields() -> dict[KeyPath, FieldInfo]:
-    return dict(_fields(Scenario, ()))
+def _all_keys() -> dict[KeyPath, Key]:
+    return dict(_keys_of(Scenario, ()))
 
 
-def _fields(section: type[BaseModel], path: KeyPath) -> Iterator[tuple[KeyPath, FieldInfo]]:
+def _keys_of(section: type[Section], above: KeyPath) -> Iterator[tuple[KeyPath, Key]]:
     for name, field in section.model_fields.items():
-        key = (*path, name)
-        yield key, field
-        if key == _CLASSES:
-            key = (*key, _ANY_NAME)
-        if inner := _section_of(field.annotation):
-            yield from _fields(inner, key)
+        path = (*above, name)
+        annotation = field.rebuild_annotation()
+        parts = list(_parts_of(annotation))
+        [label] = [part for part in parts if isinstance(part, Label)]
+        kind = next((part for part in parts if isinstance(part, Kind)), None)
+        yield path, Key(annotation, label, kind)
+        for part in parts:
+            if isclass(part) and not get_args(part) and issubclass(part, Section):
+                yield from _keys_of(part, (*path, _ANY_NAME) if path == CLASSES else path)
 
 
-def _section_of(annotation: Any) -> type[BaseModel] | None:
-    """The section that a field of this type holds, if any."""
-    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
-        return annotation
+def _parts_of(annotation: Any) -> Iterator[Any]:
+    """A type, and each type and mark within it."""
+    yield annotation
     for argument in get_args(annotation):
-        if section := _section_of(argument):
-            return section
-    return None
+        yield from _parts_of(argument)
 
 
 def _pattern(path: KeyPath) -> KeyPath:
     """`path` as `keys` spells it."""
-    depth = len(_CLASSES)
-    if path[:depth] == _CLASSES and len(path) > depth:
-        return (*_CLASSES, _ANY_NAME, *path[depth + 1 :])
+    depth = len(CLASSES)
+    if path[:depth] == CLASSES and len(path) > depth:
+        return (*CLASSES, _ANY_NAME, *path[depth + 1 :])
     return path

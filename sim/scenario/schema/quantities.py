@@ -4,7 +4,6 @@ Each parser refuses whatever is ambiguous, with a ValueError that gives the caus
 """
 
 import re
-from collections.abc import Sequence
 from decimal import Decimal
 
 from sim.base.errors import quote
@@ -26,11 +25,6 @@ _DECIMAL_BYTES = {"PB": 10**15, "TB": 10**12, "GB": 10**9, "MB": 10**6, "KB": 10
 _BYTES = _DECIMAL_BYTES | {"PiB": 2**50, "TiB": 2**40, "GiB": 2**30, "MiB": 2**20, "KiB": 2**10}
 _BYTES_IN_ANY_CASE = {unit.upper(): size for unit, size in _BYTES.items()}
 
-RATE_KEYS = ("storage.write", "storage.read", "storage.staging")
-_COUNT_KEYS = (
-    *("workload.parameters", "workload.active_parameters"),
-    *("workload.tokens", "workload.batch_tokens"),
-)
 
 _LARGEST = 10**18
 _SLOWEST = 10**3  # bytes a second
@@ -135,14 +129,3 @@ def show_bytes(size: float) -> str:
     rounded = to_figures(size, 3)
     name, unit = _decimal_unit(rounded)
     return f"{rounded / unit:,g} {name}"
-
-
-def as_numbers(key: str, values: Sequence[object]) -> list[int] | None:
-    """A key's rates in bytes a second, or its large counts. None for any other key, or a null."""
-    if None in values:
-        return None
-    if key in RATE_KEYS:
-        return [parse_rate(value) for value in values]
-    if key in _COUNT_KEYS:
-        return [parse_large_count(value) for value in values]
-    return None

@@ -1,4 +1,4 @@
-"""The scenario: every key, its default and its meaning. Times are seconds once loaded."""
+"""The scenario: each key's type, label, default and meaning. Times are seconds once loaded."""
 
 import math
 from pathlib import Path
@@ -11,17 +11,27 @@ from pydantic import (
 )
 
 from sim.base.errors import quote
-from sim.scenario.schema.history import History
-from sim.scenario.schema.sections import Lognormal, RepairTime, Section, VaryingTime
+from sim.scenario.layer import History
+from sim.scenario.schema.sections import (
+    Fact,
+    Label,
+    Lognormal,
+    RepairTime,
+    Section,
+    Setting,
+    VaryingTime,
+)
 from sim.scenario.schema.values import (
     Chance,
     Count,
     Currency,
     Duration,
+    File,
     Flag,
     Framework,
     GpuMtbf,
     Interval,
+    Kind,
     LossOfSpeed,
     Need,
     Period,
@@ -50,70 +60,79 @@ def _parse_format(value: Any) -> int:
     return FORMAT
 
 
+Format = Annotated[int, Kind.WORD, read_as(_parse_format), WithJsonSchema({"const": FORMAT})]
+
+
 class Cluster(Section):
     """The job's hardware, and its spares."""
 
-    gpus: Size
+    gpus: Annotated[Size, Setting("GPUs")]
     """GPUs in the job."""
-    gpus_per_node: Size = 8
+    gpus_per_node: Annotated[Size, Setting("GPUs per node")] = 8
     """GPUs in a node, the unit that fails and is drained."""
-    spare_nodes: Count | None = None
+    spare_nodes: Annotated[Count | None, Setting("Spare nodes", zero_counts=True)] = None
     """The size of the spare pool. Default: unlimited. A number needs `repair_time`."""
-    repair_time: RepairTime | None = None
+    repair_time: Annotated[RepairTime | None, Kind.TIME, Fact("Repair time")] = None
     """Time until a drained node joins the pool: a time, or a `median` and a `p90`."""
-    gpu_hour_price: Price | None = None
+    gpu_hour_price: Annotated[Price | None, Fact("Price of a GPU-hour")] = None
     """The price of a GPU-hour, in any currency. Spares are paid for too."""
-    currency: Currency | None = None
+    currency: Annotated[Currency | None, Label("Currency")] = None
     """The price's currency, like EUR or $. It names sums, and converts none."""
 
 
 class Observed(Section):
     """A failure rate, as a count of failures in an exposure."""
 
-    failures: Count
+    failures: Annotated[Count, Fact("Failures observed")]
     """Failures seen."""
-    gpus: Size | None = None
+    gpus: Annotated[Size | None, Fact("GPUs observed")] = None
     """GPUs watched; goes with `over`."""
-    over: Span | None = None
+    over: Annotated[Span | None, Fact("Time observed")] = None
     """How long they were watched."""
-    gpu_time: Span | None = None
+    gpu_time: Annotated[Span | None, Fact("GPU time observed")] = None
     """Total exposure, in place of `gpus` and `over`."""
 
 
 class TraceFile(Section):
     """Recorded faults, and how to replay them."""
 
-    file: Text
+    file: Annotated[File, Setting("Trace file")]
     """A fault trace, relative to the scenario file."""
-    nodes: Size | None = None
+    nodes: Annotated[Size | None, Fact("Nodes in the trace")] = None
     """Nodes in the traced fleet, with those that never failed. Default: the job's."""
-    over: Span | None = None
+    over: Annotated[Span | None, Fact("Length of the trace")] = None
     """How long the fleet was watched. Default: up to the trace's last event."""
-    start: Start = "recorded"
+    start: Annotated[Start, Setting("Start of the trace")] = "recorded"
     """Where in the trace a run starts: `recorded`, or `random`.
 
     A job of another size always starts at random.
     """
-    keep: Chance = 1.0
+    keep: Annotated[Chance, Setting("Faults kept from the trace")] = 1.0
     """The share of its faults to keep, picked at random in each run."""
 
 
 class FaultClass(Section):
     """One kind of fault."""
 
-    weight: Weight = 1.0
+    weight: Annotated[Weight, Fact("Weight of {} faults", "weight {}", zero_counts=True)] = 1.0
     """How common it is, relative to the other classes."""
-    detection: VaryingTime | None = None
+    detection: Annotated[
+        VaryingTime | None, Fact("Detection time of {} faults", "noticed in {}", zero_counts=True)
+    ] = None
     """Time until it is noticed: a time, or a `median` and a `p90`. Default: `detection.timeout`."""
-    accuracy: Chance | None = None
+    accuracy: Annotated[
+        Chance | None, Fact("Attribution accuracy for {} faults", "attribution {} right")
+    ] = None
     """Chance of a right diagnosis. Default: `attribution.accuracy`."""
-    blast_nodes: Size = 1
+    blast_nodes: Annotated[Size, Fact("Nodes hit by {} faults", "nodes hit: {}")] = 1
     """The size of the aligned block of nodes that one fault hits."""
-    needs: Need = "replace_node"
+    needs: Annotated[Need, Fact("Recovery needed by {} faults", "cure: {}")] = "replace_node"
     """The lightest cure. Only `replace_node` makes nodes bad."""
-    slowdown: LossOfSpeed | None = None
+    slowdown: Annotated[
+        LossOfSpeed | None, Fact("Slowdown from {} faults", "slows the job by {}")
+    ] = None
     """Makes it a straggler: the share of its speed that the job loses until it is noticed."""
-    corrupts: Flag | None = None
+    corrupts: Annotated[Flag | None, Fact("Corruption by {} faults", "corrupts the work")] = None
     """Makes it a silent corruption: once it is noticed, all work since it struck is void."""
 
     @property
@@ -125,35 +144,35 @@ class FaultClass(Section):
 class Failures(Section):
     """How often faults come, given in one of four ways, and of what kinds they are."""
 
-    gpu_mtbf: GpuMtbf | None = None
+    gpu_mtbf: Annotated[GpuMtbf | None, Fact("Time between one GPU's failures")] = None
     """Mean time between failures of one GPU, or a preset like `llama3`."""
-    job_mtbf: Span | None = None
+    job_mtbf: Annotated[Span | None, Fact("Time between the job's failures")] = None
     """Mean time between failures of the whole job, at this size."""
-    observed: Observed | None = None
+    observed: Annotated[Observed | None, Label("Observed failures")] = None
     """A count of failures and the exposure that gave it."""
-    trace: TraceFile | None = None
+    trace: Annotated[TraceFile | None, Label("Fault trace")] = None
     """Recorded faults to replay."""
-    weibull_shape: Shape | None = None
+    weibull_shape: Annotated[Shape | None, Fact("Weibull shape")] = None
     """The shape of the gaps between the job's faults. Below 1 they come in bursts."""
-    classes: dict[str, FaultClass] | None = None
+    classes: Annotated[dict[str, FaultClass] | None, Label("Classes of fault")] = None
     """Kinds of fault, by name."""
 
 
 class Pauses(Lognormal):
     """The pauses of a healthy job: how long they are, and how often they come."""
 
-    every: Span
+    every: Annotated[Span, Fact("Time between harmless pauses")]
     """Mean time between the pauses of a healthy job."""
 
 
 class Detection(Section):
     """How a fault is noticed, and how often one is seen where there is none."""
 
-    timeout: Duration = 0.0
+    timeout: Annotated[Duration, Setting("Detection timeout")] = 0.0
     """Time from a fault until it is noticed (MTTD)."""
-    false_alarm_every: Span | None = None
+    false_alarm_every: Annotated[Span | None, Fact("Time between false alarms")] = None
     """Mean time between false alarms, while the job trains or stalls."""
-    pauses: Pauses | None = None
+    pauses: Annotated[Pauses | None, Label("Harmless pause")] = None
     """Healthy pauses. Each one longer than the timeout is a false alarm."""
 
     @property
@@ -170,22 +189,22 @@ class Detection(Section):
 class Attribution(Section):
     """How the node at fault is found."""
 
-    time: Duration = 0.0
+    time: Annotated[Duration, Fact("Attribution time")] = 0.0
     """Time to decide which node is at fault."""
-    accuracy: Chance = 1.0
+    accuracy: Annotated[Chance, Fact("Attribution accuracy")] = 1.0
     """Chance that the diagnosis is right."""
-    relapse: Duration = 0.0
+    relapse: Annotated[Duration, Fact("Time to relapse")] = 0.0
     """Mean time until a bad node that stayed in the job stops it again."""
 
 
 class Restart(Section):
     """The parts of a full restart."""
 
-    reschedule: Duration = 0.0
+    reschedule: Annotated[Duration, Fact("Rescheduling time")] = 0.0
     """Time to get the nodes allocated again."""
-    init: Duration = 0.0
+    init: Annotated[Duration, Fact("Start-up time")] = 0.0
     """Time to start the processes and communicators."""
-    load: Duration = 0.0
+    load: Annotated[Duration, Fact("Checkpoint load time")] = 0.0
     """Time to load a checkpoint from storage."""
 
     @property
@@ -197,48 +216,54 @@ class Restart(Section):
 class Rung(Section):
     """One way to recover that is lighter than a full restart."""
 
-    time: Duration = 0.0
+    time: Annotated[Duration, Fact("{} time")] = 0.0
     """Time that it takes, without the load of a checkpoint."""
-    success: Probability = 1.0
+    success: Annotated[Probability, Fact("{} success", zero_counts=True)] = 1.0
     """Chance that it works. If not, the next rung is tried."""
 
 
 class DropReplica(Rung):
     """An elastic job's rung: take out the data-parallel replica that was hit, and go on."""
 
-    gpus: Size
+    time: Annotated[Duration, Fact("Time to drop a replica")] = 0.0
+    """Time that it takes, without the load of a checkpoint."""
+    success: Annotated[Probability, Fact("Replica drop success", zero_counts=True)] = 1.0
+    """Chance that it works. If not, the next rung is tried."""
+    gpus: Annotated[Size, Setting("GPUs per replica")]
     """GPUs in one replica."""
-    back_after: Duration = 0.0
+    back_after: Annotated[Duration, Fact("Time until a replica is back")] = 0.0
     """Time from the start of the rung until the replica is back."""
-    overhead: LossOfSpeed = 0.0
+    overhead: Annotated[LossOfSpeed, Fact("Overhead of elasticity")] = 0.0
     """The share of its speed that the job always loses, for being elastic."""
-    reloads: Flag = False
+    reloads: Annotated[Flag, Setting("Reload after a replica drop")] = False
     """Whether the job restarts smaller from a checkpoint, as in torchrun, and not as in torchft."""
 
 
 class Recovery(Section):
     """The rungs to try before a full restart, lightest first."""
 
-    in_process: Rung | None = None
+    in_process: Annotated[Rung | None, Label("In-process restart")] = None
     """Restart inside the running processes."""
-    replace_node: Rung | None = None
+    replace_node: Annotated[Rung | None, Label("Node replacement")] = None
     """Swap nodes, and keep the rest of the job up."""
-    drop_replica: DropReplica | None = None
+    drop_replica: Annotated[DropReplica | None, Label("Elastic replicas")] = None
     """Go on without the replica that was hit, in place of `replace_node`."""
 
 
 class Scheduler(Section):
     """The allocations that the job runs in, and the queue between them."""
 
-    time_limit: Span | None = None
+    time_limit: Annotated[Span | None, Setting("Time limit")] = None
     """The longest that an allocation lasts."""
-    preempt_every: Span | None = None
+    preempt_every: Annotated[Span | None, Fact("Time between preemptions")] = None
     """Mean time from an allocation's start until the whole job is preempted."""
-    notice: Duration = 0.0
+    notice: Annotated[Duration, Setting("Notice of the time limit")] = 0.0
     """Warning of the time limit. If it covers the stall and the write, the job saves and stops."""
-    preempt_notice: Duration | None = None
+    preempt_notice: Annotated[Duration | None, Fact("Notice of a preemption", zero_counts=True)] = (
+        None
+    )
     """Warning of a preemption. Default: `notice`."""
-    queue_wait: VaryingTime = 0.0
+    queue_wait: Annotated[VaryingTime, Fact("Queue wait")] = 0.0
     """The wait for an allocation, before each full restart: a time, or a `median` and a `p90`."""
 
     @property
@@ -250,29 +275,29 @@ class Scheduler(Section):
 class Memory(Section):
     """Checkpoints in the nodes' memory."""
 
-    interval: Period
+    interval: Annotated[Period, Setting("In-memory checkpoint interval")]
     """Work between memory checkpoints: a time, or `10 steps`."""
-    stall: Duration = 0.0
+    stall: Annotated[Duration, Fact("In-memory checkpoint stall")] = 0.0
     """Time that training stops for each."""
-    load: Duration = 0.0
+    load: Annotated[Duration, Fact("Load time from memory")] = 0.0
     """Time to restore from a peer's memory."""
-    replicas: Size = 2
+    replicas: Annotated[Size, Setting("Copies in memory")] = 2
     """Nodes in each aligned group that hold each other's copies."""
 
 
 class Checkpoint(Section):
     """How often work is saved, and what that costs."""
 
-    interval: Interval = "optimal"
+    interval: Annotated[Interval, Setting("Checkpoint interval")] = "optimal"
     """Work between checkpoints, without the stall.
 
     A time, `500 steps`, `optimal`, `young` or `daly`.
     """
-    stall: Duration
+    stall: Annotated[Duration, Fact("Checkpoint stall")]
     """Time that training stops for each checkpoint."""
-    persist: Duration = 0.0
+    persist: Annotated[Duration, Fact("Background write time")] = 0.0
     """The background write: time from the end of the stall until the checkpoint is usable."""
-    memory: Memory | None = None
+    memory: Annotated[Memory | None, Label("In-memory checkpoints")] = None
     """A second, quicker tier of checkpoints, in the nodes' memory."""
 
     def fits_in(self, notice_s: float) -> bool:
@@ -283,29 +308,29 @@ class Checkpoint(Section):
 class Job(Section):
     """When the job ends, and how long its steps are."""
 
-    duration: Span | None = None
+    duration: Annotated[Span | None, Setting("Length of the job")] = None
     """Wall time to simulate. Default: 30d, or the trace's length."""
-    work: Work | None = None
+    work: Annotated[Work | None, Fact("Work to do")] = None
     """Useful time that the job needs, or `650_000 steps`, in place of `duration`."""
-    step_time: Span | None = None
+    step_time: Annotated[Span | None, Fact("Step time")] = None
     """Time of one training step."""
-    framework: Framework | None = None
+    framework: Annotated[Framework | None, Label("Framework")] = None
     """The framework whose settings `plan` shows."""
 
 
 class Simulation(Section):
     """How many runs to make, and from which seed."""
 
-    runs: Size = 200
+    runs: Annotated[Size, Label("Simulated runs")] = 200
     """Number of runs."""
-    seed: Count = 0
+    seed: Annotated[Count, Label("Random seed")] = 0
     """The seed, which fixes the result."""
-    precision: Chance | None = None
+    precision: Annotated[Chance | None, Label("Precision sought")] = None
     """Add runs until the half-width of the 95% interval is this small.
 
     0.01% is 0.01 points of goodput.
     """
-    give_up_after: Size = 1000
+    give_up_after: Annotated[Size, Label("Time before a run gives up")] = 1000
     """With `job.work`, a run stops unfinished after this many faults, alarms and stops in a row.
 
     The count starts again whenever new work is kept.
@@ -315,22 +340,22 @@ class Simulation(Section):
 class Scenario(Section):
     """A training job, its cluster and its recovery. Make one with `sim.load`."""
 
-    format: Annotated[int, read_as(_parse_format), WithJsonSchema({"const": FORMAT})] = FORMAT
+    format: Annotated[Format, Label("Scenario format")] = FORMAT
     """The version of this file format."""
-    description: Text = ""
+    description: Annotated[Text, Label("Description")] = ""
     """Free text."""
-    cluster: Cluster
-    failures: Failures
-    detection: Detection = Field(default_factory=Detection)
-    attribution: Attribution = Field(default_factory=Attribution)
-    restart: Restart = Field(default_factory=Restart)
-    recovery: Recovery = Field(default_factory=Recovery)
-    scheduler: Scheduler | None = None
-    workload: Workload | None = None
-    storage: Storage | None = None
-    checkpoint: Checkpoint
-    job: Job = Field(default_factory=Job)
-    simulation: Simulation = Field(default_factory=Simulation)
+    cluster: Annotated[Cluster, Label("Cluster")]
+    failures: Annotated[Failures, Label("Failures")]
+    detection: Annotated[Detection, Label("Detection")] = Field(default_factory=Detection)
+    attribution: Annotated[Attribution, Label("Attribution")] = Field(default_factory=Attribution)
+    restart: Annotated[Restart, Label("Restart")] = Field(default_factory=Restart)
+    recovery: Annotated[Recovery, Label("Recovery")] = Field(default_factory=Recovery)
+    scheduler: Annotated[Scheduler | None, Label("Scheduler")] = None
+    workload: Annotated[Workload | None, Label("Workload")] = None
+    storage: Annotated[Storage | None, Label("Storage")] = None
+    checkpoint: Annotated[Checkpoint, Label("Checkpoints")]
+    job: Annotated[Job, Label("Job")] = Field(default_factory=Job)
+    simulation: Annotated[Simulation, Label("Simulation")] = Field(default_factory=Simulation)
 
     _history: History = PrivateAttr(History())
     _name: str = PrivateAttr("scenario")

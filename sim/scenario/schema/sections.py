@@ -1,7 +1,8 @@
-"""What sections of a scenario are made of: the base of them all, and times that vary."""
+"""What sections of a scenario are made of: their base, labels, and times that vary."""
 
 import math
 from collections.abc import Iterator
+from dataclasses import dataclass
 from statistics import NormalDist
 from typing import Annotated, Any
 
@@ -9,7 +10,30 @@ from pydantic import BaseModel, ConfigDict, GetPydanticSchema, model_serializer,
 from pydantic_core import core_schema
 
 from sim.base.units import parse_duration, write_duration
-from sim.scenario.schema.values import Duration
+from sim.scenario.schema.values import Duration, Kind
+
+
+@dataclass(frozen=True)
+class Label:
+    """What people call a key. Each has one, and an input to the model has a `Fact` or a `Setting`.
+
+    Attributes:
+        text: The name in a table, a chart or a form. {} stands for the section around the key.
+        brief: For a key of a class of fault, a phrase around its value, as a class has one row.
+        zero_counts: Whether 0 is worth a row among the inputs. Most keys are simply off at 0.
+    """
+
+    text: str
+    brief: str = "{}"
+    zero_counts: bool = False
+
+
+class Fact(Label):
+    """The label of something that is true of the job, and that the user may not know well."""
+
+
+class Setting(Label):
+    """The label of something that the user chooses, and so knows exactly."""
 
 
 class Section(BaseModel):
@@ -25,9 +49,9 @@ class Section(BaseModel):
 class Lognormal(Section):
     """A time that varies, given by two of its quantiles."""
 
-    median: Duration
+    median: Annotated[Duration, Fact("{}, median")]
     """Half are shorter than this."""
-    p90: Duration
+    p90: Annotated[Duration, Fact("{}, 90th percentile")]
     """Nine in ten are shorter than this."""
 
     @property
@@ -87,7 +111,7 @@ def _varying_schema(_: Any, schema_of: Any) -> Any:
 
 
 # Seconds if it is written as a plain time, and else a `median` and a `p90`.
-VaryingTime = Annotated[float | Lognormal, GetPydanticSchema(_varying_schema)]
+VaryingTime = Annotated[float | Lognormal, Kind.TIME, GetPydanticSchema(_varying_schema)]
 
 
 def as_lognormal(time: float | Lognormal) -> Lognormal:

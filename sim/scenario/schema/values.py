@@ -3,12 +3,13 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from enum import Enum, auto
 from typing import Annotated, Any, Literal
 
 from pydantic import GetPydanticSchema, WithJsonSchema
 from pydantic_core import ErrorDetails, core_schema
 
-from sim.base.errors import quote, suggest
+from sim.base.errors import problem_of, quote, suggest
 from sim.base.units import (
     parse_count,
     parse_duration,
@@ -30,6 +31,21 @@ _FRAMEWORK_NAMES = {
     "transformers": "huggingface",
     "hf": "huggingface",
 }
+
+
+class Kind(Enum):
+    """What a value measures. Each type below has one, and so each key has."""
+
+    TIME = auto()  # in seconds; an interval may be steps or a rule too
+    SHARE = auto()  # from 0 to 1
+    COUNT = auto()
+    LARGE_COUNT = auto()  # written like 405B
+    RATE = auto()  # in bytes a second
+    PRICE = auto()
+    NUMBER = auto()
+    GPU = auto()
+    FILE = auto()
+    WORD = auto()  # a choice, a yes or no, or free text
 
 
 @dataclass(frozen=True)
@@ -55,7 +71,7 @@ def read_as(
 def problem_in(detail: ErrorDetails) -> str:
     """What our parser said of a value, or else what Pydantic did."""
     if detail["type"] == "value_error":
-        return str(detail["ctx"]["error"])
+        return problem_of(detail["ctx"]["error"])
     return detail["msg"]
 
 
@@ -200,34 +216,40 @@ _BELOW_ONE = WithJsonSchema(
     }
 )
 
-Text = Annotated[str, read_as(_parse_text), WithJsonSchema({"type": "string"})]
-Duration = Annotated[float, read_as(parse_duration, write_duration), _TIME]
-Span = Annotated[float, read_as(positive(parse_duration), write_duration), _TIME]
+Text = Annotated[str, Kind.WORD, read_as(_parse_text), WithJsonSchema({"type": "string"})]
+File = Annotated[str, Kind.FILE, read_as(_parse_text), WithJsonSchema({"type": "string"})]
+Duration = Annotated[float, Kind.TIME, read_as(parse_duration, write_duration), _TIME]
+Span = Annotated[float, Kind.TIME, read_as(positive(parse_duration), write_duration), _TIME]
 GpuMtbf = Annotated[
     float,
+    Kind.TIME,
     read_as(_parse_gpu_mtbf, write_duration),
     WithJsonSchema({"type": "string", "examples": ["50000h", *PRESETS]}),
 ]
-Count = Annotated[int, read_as(parse_count), NUMBER]
-Size = Annotated[int, read_as(within(parse_count, 1, 10**9)), NUMBER]
-Price = Annotated[float, read_as(_parse_price), NUMBER]
-Currency = Annotated[str, read_as(_parse_currency), WithJsonSchema({"type": "string"})]
+Count = Annotated[int, Kind.COUNT, read_as(parse_count), NUMBER]
+Size = Annotated[int, Kind.COUNT, read_as(within(parse_count, 1, 10**9)), NUMBER]
+Price = Annotated[float, Kind.PRICE, read_as(_parse_price), NUMBER]
+Currency = Annotated[str, Kind.WORD, read_as(_parse_currency), WithJsonSchema({"type": "string"})]
 Framework = Annotated[
-    str, read_as(parse_framework), WithJsonSchema({"type": "string", "examples": list(FRAMEWORKS)})
+    str,
+    Kind.WORD,
+    read_as(parse_framework),
+    WithJsonSchema({"type": "string", "examples": list(FRAMEWORKS)}),
 ]
-Chance = Annotated[float, read_as(positive(parse_probability)), NUMBER]
+Chance = Annotated[float, Kind.SHARE, read_as(positive(parse_probability)), NUMBER]
 Interval = Annotated[
     float | Steps | Literal["optimal", "young", "daly"],
+    Kind.TIME,
     read_as(_parse_interval, _write_interval),
     WithJsonSchema({"type": "string", "examples": [*RULES, "30m", "500 steps"]}),
 ]
-Period = Annotated[float | Steps, read_as(_parse_period, _write_interval), _TIME]
+Period = Annotated[float | Steps, Kind.TIME, read_as(_parse_period, _write_interval), _TIME]
 # It may be read as `Steps`, which loading turns into seconds once the step time is known.
-Work = Annotated[float, read_as(_parse_period, _write_interval), _TIME]
-Probability = Annotated[float, read_as(parse_probability), NUMBER]
-LossOfSpeed = Annotated[float, read_as(_parse_loss_of_speed), _BELOW_ONE]
-Flag = Annotated[bool, read_as(_parse_flag), WithJsonSchema({"type": "boolean"})]
-Weight = Annotated[float, read_as(parse_number), NUMBER]
-Shape = Annotated[float, read_as(within(parse_number, 0.1, 20)), NUMBER]
-Need = Annotated[str, _one_of(NEEDS), WithJsonSchema({"enum": list(NEEDS)})]
-Start = Annotated[str, _one_of(STARTS), WithJsonSchema({"enum": list(STARTS)})]
+Work = Annotated[float, Kind.TIME, read_as(_parse_period, _write_interval), _TIME]
+Probability = Annotated[float, Kind.SHARE, read_as(parse_probability), NUMBER]
+LossOfSpeed = Annotated[float, Kind.SHARE, read_as(_parse_loss_of_speed), _BELOW_ONE]
+Flag = Annotated[bool, Kind.WORD, read_as(_parse_flag), WithJsonSchema({"type": "boolean"})]
+Weight = Annotated[float, Kind.NUMBER, read_as(parse_number), NUMBER]
+Shape = Annotated[float, Kind.NUMBER, read_as(within(parse_number, 0.1, 20)), NUMBER]
+Need = Annotated[str, Kind.WORD, _one_of(NEEDS), WithJsonSchema({"enum": list(NEEDS)})]
+Start = Annotated[str, Kind.WORD, _one_of(STARTS), WithJsonSchema({"enum": list(STARTS)})]

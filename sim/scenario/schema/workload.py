@@ -8,6 +8,7 @@ from typing import Annotated, Any
 from pydantic import WithJsonSchema
 
 from sim.base.errors import quote, suggest
+from sim.base.messages import Message, naming_keys
 from sim.base.units import parse_number
 from sim.scenario.schema.quantities import (
     parse_large_count,
@@ -15,8 +16,8 @@ from sim.scenario.schema.quantities import (
     write_large_count,
     write_rate,
 )
-from sim.scenario.schema.sections import Section
-from sim.scenario.schema.values import NUMBER, Chance, read_as, within
+from sim.scenario.schema.sections import Fact, Section, Setting
+from sim.scenario.schema.values import NUMBER, Chance, Kind, read_as, within
 
 # Dense BF16, from the makers' data sheets. The A100 aside, their PCIe and NVL cards are slower.
 PEAK_TFLOPS = {"a100": 312, "h100": 989, "h200": 989, "b200": 2250, "gb200": 2500, "mi300x": 1300}
@@ -30,10 +31,9 @@ def _parse_gpu(value: Any) -> str:
     name = "".join(word for word in words if not _WORDS_BESIDE_A_GPU.fullmatch(word))
     if name not in PEAK_TFLOPS:
         # The nearest name would be another GPU, so all are listed.
-        raise ValueError(
-            f"{quote(value)} is not a GPU whose speed is known. {suggest('', PEAK_TFLOPS)} "
-            "For another, give workload.tflops, or in a file peak_tflops."
-        )
+        problem = f"{quote(value)} is not a GPU whose speed is known. {suggest('', PEAK_TFLOPS)}"
+        mend = naming_keys("For another, give `workload.tflops`, or in a file peak_tflops.")
+        raise ValueError(Message(problem, " ", mend))
     return name
 
 
@@ -41,16 +41,20 @@ def _large_count(example: str, least: int) -> Any:
     return read_as(partial(parse_large_count, example=example, least=least), write_large_count)
 
 
-Parameters = Annotated[int, _large_count("405B", least=10_000), NUMBER]
-Tokens = Annotated[int, _large_count("15.6T", least=10_000), NUMBER]
-BatchTokens = Annotated[int, _large_count("16M", least=100), NUMBER]
+Parameters = Annotated[int, Kind.LARGE_COUNT, _large_count("405B", least=10_000), NUMBER]
+Tokens = Annotated[int, Kind.LARGE_COUNT, _large_count("15.6T", least=10_000), NUMBER]
+BatchTokens = Annotated[int, Kind.LARGE_COUNT, _large_count("16M", least=100), NUMBER]
 Gpu = Annotated[
-    str, read_as(_parse_gpu), WithJsonSchema({"type": "string", "examples": list(PEAK_TFLOPS)})
+    str,
+    Kind.GPU,
+    read_as(_parse_gpu),
+    WithJsonSchema({"type": "string", "examples": list(PEAK_TFLOPS)}),
 ]
-Tflops = Annotated[float, read_as(within(parse_number, 0.01, 100_000)), NUMBER]
-BytesPerParameter = Annotated[float, read_as(within(parse_number, 0.1, 100)), NUMBER]
+Tflops = Annotated[float, Kind.NUMBER, read_as(within(parse_number, 0.01, 100_000)), NUMBER]
+BytesPerParameter = Annotated[float, Kind.NUMBER, read_as(within(parse_number, 0.1, 100)), NUMBER]
 Rate = Annotated[
     int,
+    Kind.RATE,
     read_as(parse_rate, write_rate),
     WithJsonSchema({"type": "string", "examples": ["200GB/s", "2TB/s"]}),
 ]
@@ -59,23 +63,23 @@ Rate = Annotated[
 class Workload(Section):
     """The model and its training, from which the work and the step time are derived."""
 
-    parameters: Parameters
+    parameters: Annotated[Parameters, Fact("Parameters")]
     """The model's parameters, like 405B."""
-    active_parameters: Parameters | None = None
+    active_parameters: Annotated[Parameters | None, Fact("Active parameters")] = None
     """Those that one token uses, in a mixture of experts. Default: all."""
-    tokens: Tokens | None = None
+    tokens: Annotated[Tokens | None, Fact("Tokens")] = None
     """Tokens to train on, like 15.6T. Gives `job.work`."""
-    batch_tokens: BatchTokens | None = None
+    batch_tokens: Annotated[BatchTokens | None, Setting("Tokens per batch")] = None
     """Tokens in one step of the whole job. Gives `job.step_time`."""
-    gpu: Gpu | None = None
+    gpu: Annotated[Gpu | None, Setting("GPU model")] = None
     """The kind of GPU, for its peak speed."""
-    peak_tflops: Tflops | None = None
+    peak_tflops: Annotated[Tflops | None, Fact("Peak TFLOP/s of a GPU")] = None
     """One GPU's peak in TFLOP/s, in place of `gpu`."""
-    mfu: Chance | None = None
+    mfu: Annotated[Chance | None, Fact("Model FLOPs utilisation")] = None
     """The share of the peak that training achieves, like 40%."""
-    tflops: Tflops | None = None
+    tflops: Annotated[Tflops | None, Fact("Achieved TFLOP/s of a GPU")] = None
     """The TFLOP/s that one GPU achieves, in place of a peak and `mfu`."""
-    bytes_per_parameter: BytesPerParameter = 14.0
+    bytes_per_parameter: Annotated[BytesPerParameter, Fact("Checkpoint bytes per parameter")] = 14.0
     """A checkpoint's bytes for each parameter, with the optimizer's state."""
 
     @property
@@ -101,11 +105,11 @@ class Workload(Section):
 class Storage(Section):
     """Where checkpoints go, from which the stall, the write and the load are derived."""
 
-    write: Rate
+    write: Annotated[Rate, Fact("Storage write rate")]
     """The rate at which the whole job writes, like 200GB/s."""
-    read: Rate | None = None
+    read: Annotated[Rate | None, Fact("Storage read rate")] = None
     """The rate at which the whole job reads. Default: `write`."""
-    staging: Rate | None = None
+    staging: Annotated[Rate | None, Fact("Staging rate of a GPU")] = None
     """The rate at which one GPU copies to its host. With it, the write is in the background."""
 
 

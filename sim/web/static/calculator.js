@@ -23,8 +23,7 @@ async function post(route, signal) {
   }).catch(() => null);
   if (response?.ok) return response;
   if (!response) throw { down: true };
-  const bare = { message: response.statusText };
-  const refusal = await response.json().catch(() => ({ ...bare, errors: [bare] }));
+  const refusal = await response.json().catch(() => ({ errors: [{ message: response.statusText }] }));
   throw { ...refusal, busy: response.status === BUSY };
 }
 
@@ -54,8 +53,9 @@ function showRefusal(refusal) {
   mark(refusal.errors);
   if (refusal.fields) fill(refusal);
   const count = refusal.errors.length;
-  const headline = refusal.field ? `${count} field${count > 1 ? "s" : ""} to mend` : "No answer";
-  announce(headline, refusal.message, "to-error");
+  const [{ field, message }] = refusal.errors;
+  const headline = field ? `${count} field${count > 1 ? "s" : ""} to mend` : "No answer";
+  announce(headline, message, "to-error");
 }
 
 function showPart(name, html, isStale) {
@@ -109,7 +109,7 @@ async function follow(answer, of) {
     if (byId("to-error").hidden) byId("first").textContent = plan.first ?? answer.first;
   } catch (refusal) {
     if (of !== current) return;
-    showNoPlan(`There is no decision or roadmap. ${refusal.message ?? ""}`);
+    showNoPlan(`There is no decision or roadmap. ${refusal.errors?.[0].message ?? ""}`);
     if (refusal.errors) byId("first").textContent = answer.first;
     else showRefusal(refusal);
   }
@@ -161,7 +161,7 @@ function onClick(button, work) {
       await work(of);
       if (!byId("retry").hidden) refresh(); // the server is back
     } catch (refusal) {
-      const answerStands = refusal.errors && !refusal.field;
+      const answerStands = refusal.errors && !refusal.errors[0].field;
       if (of === current && answerStands) mark(refusal.errors);
       else if (of === current) showRefusal(refusal);
     }
