@@ -5,7 +5,9 @@ from unittest import mock
 import pytest
 
 import sim
+from sim.advice.plan import Plan
 from sim.api.run import bursts
+from sim.montecarlo.runner import Runner
 
 ROOT = Path(__file__).parents[1]
 SMALLEST = {"cluster": {"gpus": 32}, "failures": {"job_mtbf": "3h"}, "checkpoint": {"stall": "10s"}}
@@ -24,13 +26,8 @@ def run(base=SMALLEST, overrides=None, **options):
 
 
 def bare_plan(base, overrides=None, **options):
-    """A plan without the parts that feed no other: built-in levers, other sizes and the roadmap."""
-    with (
-        mock.patch("sim.advice.changes.change.applicable", return_value=[]),
-        mock.patch("sim.advice.settings.checkpoints.resize", return_value=[]),
-        mock.patch("sim.advice.sizes.size_search.advise", return_value=None),
-    ):
-        return sim.plan(sim.load(base, overrides), roadmap=False, workers=1, **options)
+    """A plan that works out only what a test asks of it."""
+    return Plan(sim.load(base, overrides), Runner("compiled", workers=1), **options)
 
 
 def scripted(faults, overrides, **options):

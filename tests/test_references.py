@@ -10,7 +10,7 @@ import pytest
 import typer
 
 import sim
-from sim.advice.changes import change as changes
+from sim.advice.changes import what_ifs
 from sim.advice.changes.projects import catalogue
 from sim.base.internal import INTERNAL
 from sim.base.ledger import PARTS
@@ -107,7 +107,7 @@ def test_the_projects_and_their_figures():
 
 def test_the_levers():
     scenarios = map(sim.load, shipped_names())
-    offered = {lever.id for job in scenarios for lever in changes.applicable(job, prepare(job))}
+    offered = {lever.id for job in scenarios for lever in what_ifs.applicable(job, prepare(job))}
     assert set(by_name(sections("planning.md")["levers"])) == offered
 
 

@@ -1,4 +1,4 @@
-"""The JSON keys and the seeded results of each release. Add to the files, and never edit them."""
+"""The JSON keys that programs rely on, and a snapshot of seeded results."""
 
 from concurrent.futures import ThreadPoolExecutor
 

@@ -244,15 +244,15 @@ def write_duration(seconds: float) -> str:
     return repr(float(seconds)).removesuffix(".0") + "s"
 
 
-def show_duration(seconds: float | None) -> str:
-    """A duration for people, to three figures. None and infinity are a dash."""
+def show_duration(seconds: float | None, figures: int = 3) -> str:
+    """A duration for people, to a few figures. None and infinity are a dash."""
     if seconds is None or not math.isfinite(seconds):
         return "–"
     unit, unit_s = _unit_to_show(seconds)
     number = seconds / unit_s
-    if number >= 999.5:  # three figures would need an exponent
+    if number >= 10**figures - 0.5:  # so few figures would need an exponent
         return f"{number:,.0f} {unit}"
-    return f"{number:.3g} {unit}"
+    return f"{number:.{figures}g} {unit}"
 
 
 def _unit_to_show(seconds: float) -> tuple[str, int]:

@@ -142,6 +142,10 @@ class Runner:
         """The compiled engine releases the interpreter's lock. SimPy needs processes."""
         return self.engine == "compiled"
 
+    def __reduce__(self) -> tuple[type["Runner"], tuple[str, int, bool]]:
+        """A result that holds a runner can be pickled, without its workers and its callback."""
+        return Runner, (self._engine, self.workers, self.force)
+
     def __enter__(self) -> Self:
         return self
 

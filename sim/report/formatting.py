@@ -7,19 +7,9 @@ import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
+from sim.base.ledger import PARTS
 from sim.base.units import magnitude, show_duration, to_figures
 
-PARTS = {
-    "useful": "Useful work",
-    "checkpoint_stall": "Checkpoint stalls",
-    "lost_work": "Lost work",
-    "detection": "Detection",
-    "attribution": "Attribution",
-    "waiting": "Waiting for nodes",
-    "restart": "Restart",
-    "queued": "Queued",
-    "slowdown": "Slowdown",
-}
 # Only a scheduler, elastic replicas or stragglers bring these. Their CSV columns come last.
 OPERATION_PARTS = ("queued", "slowdown")
 CORE_PARTS = tuple(part for part in PARTS if part not in OPERATION_PARTS)
@@ -70,23 +60,49 @@ def amount(count: float) -> str:
     return f"{count:.2g}"
 
 
+def _in_currency(figures: str, is_negative: bool, currency: str | None) -> str:
+    """A currency's sign goes before the figures, and its name after them."""
+    sign = "-" if is_negative else ""
+    if currency and currency[-1].isalpha():
+        return f"{sign}{figures} {currency}"
+    return sign + (currency or "") + figures
+
+
 def money(value: float | None, currency: str | None = None, decimals: int = 2) -> str:
-    """A sum to four figures, or a small one to `decimals`. A sign goes before it, a name after."""
+    """A sum to four figures, or a small one to `decimals`."""
     if value is None:
         return ABSENT
     size = abs(value)
     figures = f"{size:.{decimals}f}" if size < 100 else f"{to_figures(size, 4):,.0f}"
-    sign = "-" if round(value, decimals) < 0 else ""
-    if not currency:
-        return sign + figures
-    if currency[-1].isalpha():
-        return f"{sign}{figures} {currency}"
-    return sign + currency + figures
+    return _in_currency(figures, round(value, decimals) < 0, currency)
 
 
-def gpu_hours(hours: float) -> str:
-    """A number of GPU-hours, to three figures."""
-    return f"{to_figures(hours, 3):,.0f}"
+def rough_count(number: float, figures: int = 2) -> str:
+    """A number to a few figures, like 3.5M, 820,000 or 12."""
+    rounded = to_figures(number, figures)
+    for size, letter in ((1e12, "T"), (1e9, "B"), (1e6, "M")):
+        if abs(rounded) >= size:
+            return f"{rounded / size:,g}{letter}"
+    return f"{rounded:,.0f}" if abs(rounded) >= 1 else f"{rounded:.2f}"
+
+
+def rough_money(value: float | None, currency: str | None, figures: int = 2) -> str:
+    """A sum to as few figures as a forecast can support, like $3.5M."""
+    if value is None:
+        return ABSENT
+    return _in_currency(rough_count(abs(value), figures), round(value, 2) < 0, currency)
+
+
+def rough_duration(seconds: float) -> str:
+    """A time, or a difference of two, to two figures of its unit."""
+    return ("-" if seconds < 0 else "") + show_duration(abs(seconds), figures=2)
+
+
+def chance(share: float) -> str:
+    """A share of runs, in whole percents, which never makes a thing certain."""
+    if share > 0.99:
+        return "over 99%"
+    return "under 1%" if share < 0.01 else percent(share, 0)
 
 
 def listed(names: Iterable[str], conjunction: str = "and") -> str:

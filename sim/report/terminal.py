@@ -1,7 +1,10 @@
 """A page in the terminal."""
 
+import io
+import math
 from collections.abc import Iterator, Sequence
 
+from rich.cells import cell_len
 from rich.columns import Columns
 from rich.console import Console
 from rich.table import Table as RichTable
@@ -40,6 +43,16 @@ def show(page: Page, console: Console) -> None:
             case Beside(tables):
                 console.print(_side_by_side(tables))
         after_heading = isinstance(block, Heading)
+
+
+def height(page: Page) -> int:
+    """The lines that the page and its warnings take, in a terminal of 80 columns."""
+    screen = io.StringIO()
+    console = Console(file=screen, width=80)
+    show(page, console)
+    for warning in page.warnings:
+        console.print(plain("Warning:"), plain(warning))
+    return sum(max(math.ceil(cell_len(line) / 80), 1) for line in screen.getvalue().splitlines())
 
 
 def _flatten(blocks: Sequence[Block]) -> Iterator[Block]:

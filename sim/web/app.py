@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from ipaddress import ip_address
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
 from flask import Flask, Response, abort, g, make_response, render_template, request
@@ -15,7 +15,7 @@ import sim
 from sim.api.calculator import advice
 from sim.api.calculator import glance as calculator
 from sim.api.calculator import page as calculator_page
-from sim.api.calculator.budget import Budget
+from sim.api.calculator.budget import Budget, runner_within
 from sim.api.calculator.glance import Glance
 from sim.api.run.command import RunResult
 from sim.base.messages import Message
@@ -30,6 +30,9 @@ from sim.scenario.schema.scenario import Scenario
 from sim.web import form, groups, sliders
 from sim.web.fields import FORM
 from sim.web.mistakes import Mistake
+
+if TYPE_CHECKING:
+    from sim.montecarlo.runner import Runner
 
 MAX_BYTES = 32_000
 BUDGET = Budget(
@@ -111,24 +114,24 @@ def _index() -> str:
 
 def _answer() -> _Json:
     hurry = "hurry" in request.args
-    with _turn_among("answers" if hurry else "rankings of levers"):
-        glance = calculator.glance(_requested_scenario(), _budget(), hurry)
+    with _turn_among("answers" if hurry else "rankings of levers"), _runner() as runner:
+        glance = calculator.glance(_requested_scenario(), runner, hurry)
         return _shown(glance, simulated=None)
 
 
 def _plan() -> _Json:
-    with _turn_among("plans"):
-        plan = calculator.short_plan(_requested_scenario(), _budget())
+    with _turn_among("plans"), _runner() as runner:
+        plan = calculator.quick_plan(_requested_scenario(), runner)
         return {
-            "first": advice.first(plan) if plan else None,
-            "html": html.fragment(Page("", list(advice.plan(plan)))),
+            "first": advice.first(plan),
+            "html": html.fragment(Page("", list(advice.decided(plan)))),
         }
 
 
 def _simulate() -> _Json:
-    with _turn_among("simulations"):
+    with _turn_among("simulations"), _runner() as runner:
         hurry = "hurry" in request.args
-        return _shown(*calculator.simulated_glance(_requested_scenario(), _budget(), hurry))
+        return _shown(*calculator.simulated_glance(_requested_scenario(), runner, hurry))
 
 
 def _scenario_file() -> Response:
@@ -138,16 +141,16 @@ def _scenario_file() -> Response:
 
 
 def _report() -> Response:
-    with _turn_among("simulations"):
-        page = calculator_page.report(*calculator.for_a_report(_requested_scenario(), _budget()))
+    with _turn_among("simulations"), _runner() as runner:
+        page = calculator_page.report(_requested_scenario(), runner)
         return Response(html.document(page), mimetype="text/html")
 
 
-def _budget() -> Budget:
+def _runner() -> "Runner":
     """The work of a request ends early if the server sees its connection close."""
     if is_closed := request.environ.get("waitress.client_disconnected"):
-        return BUDGET._replace(is_abandoned=is_closed)
-    return BUDGET
+        return runner_within(BUDGET._replace(is_abandoned=is_closed))
+    return runner_within(BUDGET)
 
 
 def _requested_scenario() -> Scenario:

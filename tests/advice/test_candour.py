@@ -12,8 +12,6 @@ from sim.advice.settings.recommendation import Recommendation
 from sim.advice.tuning.trial import Tuner
 from sim.api.designs import sweep_page as sweep
 from sim.api.designs.sweep_charts import curves
-from sim.api.plan import page as plan
-from sim.api.plan import roadmap
 from sim.montecarlo.preparing import prepare
 from sim.report.blocks import assumptions
 from tests.helpers import SMALLEST, run, warned_of
@@ -42,14 +40,14 @@ def decided(overrides, change, deadline_s, runner):
 
 
 def test_advice_that_loses_on_fresh_faults_is_withdrawn(runner):
-    result = decided({}, {"checkpoint.interval": "3h"}, None, runner)
-    assert (result.recommended.interval_s, result.gain.value) == (480, 0)
+    today, recommended = decided({}, {"checkpoint.interval": "3h"}, None, runner)
+    assert recommended is today
 
 
 @pytest.mark.parametrize(("deadline_h", "spares"), [(24, 8), (48, 1)])
 def test_a_late_job_keeps_its_spares(runner, deadline_h, spares):
-    result = decided(POOL, {"cluster.spare_nodes": 1}, deadline_h * 3600, runner)
-    assert result.recommended.job.spare_nodes == spares
+    _, recommended = decided(POOL, {"cluster.spare_nodes": 1}, deadline_h * 3600, runner)
+    assert recommended.job.spare_nodes == spares
 
 
 @pytest.mark.parametrize(
@@ -57,7 +55,7 @@ def test_a_late_job_keeps_its_spares(runner, deadline_h, spares):
     [("24h", "deadline is missed"), ("25.05h", "deadline is at risk"), ("2d", "goodput")],
 )
 def test_the_title_says_when_a_deadline_is_in_doubt(deadline, ending):
-    assert plan.page(planned({"job.work": "1d"}, deadline=deadline)).title.endswith(ending)
+    assert planned({"job.work": "1d"}, deadline=deadline).page().title.endswith(ending)
 
 
 def test_a_lever_that_adds_to_the_bill_comes_last_and_is_marked():
@@ -67,8 +65,8 @@ def test_a_lever_that_adds_to_the_bill_comes_last_and_is_marked():
     }
     result = planned({"cluster.gpu_hour_price": 2}, levers=levers)
     assert [step.id for step in result.roadmap] == ["free", "dear"]
-    assert ["(2)" in note.text for note in roadmap.dearer(result)] == [True]
-    assert "dear, adds to the bill" in " ".join(roadmap.summary(result))
+    assert "A negative saving (2)" in result._repr_html_()
+    assert "dear, adds to the bill" in result._repr_html_()
 
 
 def test_what_the_scenario_leaves_out_is_not_called_done():
@@ -76,7 +74,7 @@ def test_what_the_scenario_leaves_out_is_not_called_done():
     reasons = {skipped.id: skipped.reason for skipped in result.skipped}
     assert "Give attribution.time" in reasons["attribution"]
     assert "Give detection.timeout" in reasons["health_checks"]
-    assert "leaves attribution out" in " ".join(roadmap.quick_recovery(result))
+    assert "leaves attribution out" in result._repr_html_()
     assert "restart.load" in warned_of(result)
 
 

@@ -109,21 +109,24 @@ def test_a_setting_that_is_as_good_stays(interval):
 def test_the_promise_is_for_the_timeout_that_is_pasted():
     pauses = {"every": "1h", "median": "9s", "p90": "9s"}
     result = plan("16k_blocking", {"job.step_time": "6s", "detection.pauses": pauses})
-    assert (result.timeout_s, result.settings_timeout_s) == (9, 246)
+    assert (result.timeout.best.timeout_s, result.settings_timeout_s) == (9, 246)
     assert result.recommended.scenario.detection.timeout == 246
 
 
 def test_a_starved_pool_is_mended_before_the_timeout_is_chosen():
     short = {"job.duration": "10d", "simulation.runs": 20}
     starved = bare_plan("16k_spares", short | {"cluster.spare_nodes": 2})
-    mended = bare_plan("16k_spares", short | {"cluster.spare_nodes": starved.spare_nodes})
-    assert starved.timeout_s > 1.2 * mended.timeout_s  # as each false alarm drains a node
-    assert starved.settings_timeout_s == mended.settings_timeout_s
+    mended = bare_plan(
+        "16k_spares", short | {"cluster.spare_nodes": starved.alone.spares.best.spare_nodes}
+    )
+    longer_s, shorter_s = (each.alone.timeout.best.timeout_s for each in (starved, mended))
+    assert longer_s > 1.2 * shorter_s  # as each false alarm drains a node
+    assert starved.recommended.job.detection == mended.recommended.job.detection
 
 
 def test_a_pool_that_is_taken_as_free_is_not_given_a_price():
     result = plan(SMALLEST, {"cluster.repair_time": "1d", "simulation.runs": 20})
-    assert result.spare_nodes > 0
+    assert result.spares.best.spare_nodes > 0
     assert "cluster.spare_nodes" not in result.recommended.settings
 
 
@@ -136,7 +139,7 @@ def test_dates_and_a_currency_on_the_screen(cli):
     assert (result["today"]["deadline_chance"], result["recommended"]["deadline_chance"]) == (0, 1)
     [row] = [line for line in cli(*command).out.splitlines() if line.startswith("Finish, on av")]
     assert "15 Jan 2027 (11.8 d)" in row  # 10 d at 84.75%
-    assert "€9,2" in cli(*command).out  # that long on 16,384 GPUs at 2 an hour
+    assert "€9.28M" in cli(*command).out  # that long on 16,384 GPUs at 2 an hour
 
 
 @pytest.mark.parametrize("today", [8, 26, 64])
@@ -144,5 +147,5 @@ def test_the_pool_for_a_piece_of_work_is_one_that_finishes_it(today):
     job = {"job.work": "5d", "cluster.spare_nodes": today, "detection.pauses": None}
     result = plan("16k_spares", job | {"simulation.runs": 100})
     assert result.spares.best.chance_of_running_out >= 0.01  # the best on average is too few
-    assert result.spare_nodes < result.recommended.settings["cluster.spare_nodes"] < 64
+    assert result.spares.best.spare_nodes < result.recommended.settings["cluster.spare_nodes"] < 64
     assert result.recommended.finish_s.mean == pytest.approx(5 * DAY / 0.8475, rel=0.005)

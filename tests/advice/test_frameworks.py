@@ -8,7 +8,7 @@ from sim.advice.settings import frameworks
 
 def test_the_lines_hold_no_timeout_that_covers_start_up():
     pasted = frameworks.settings(77, 100)
-    texts = {name: each.text for name, each in pasted.items() if name != "torchtitan 0.4"}
+    texts = {name: text for name, text in pasted.texts.items() if name != "torchtitan 0.4"}
     assert texts == {
         "Megatron-LM": "--save-interval 77 --distributed-timeout-seconds-after-init 100",
         "torchtitan 0.2": (
@@ -19,11 +19,12 @@ def test_the_lines_hold_no_timeout_that_covers_start_up():
         "MaxText": "enable_checkpointing=true checkpoint_period=77",
     }
     for name in ("Lightning", "Hugging Face"):
-        assert "_set_pg_timeout(timedelta(seconds=100), group)" in pasted[name].note
+        assert "_set_pg_timeout(timedelta(seconds=100), group)" in pasted.notes[name]
 
 
 def test_without_a_timeout_none_is_spoken_of():
-    assert "timeout" not in str(frameworks.settings(77, None))
+    pasted = frameworks.settings(77, None)
+    assert "timeout" not in " ".join([*pasted.texts.values(), *pasted.notes.values()])
 
 
 @pytest.mark.parametrize(("before", "after"), [(None, {}), ({"folder": "a"}, {"folder": "a"})])
@@ -32,14 +33,15 @@ def test_the_recipe_turns_checkpoints_on_and_keeps_their_other_settings(monkeypa
     monkeypatch.setitem(sys.modules, "torchtitan.components.checkpointer", module)
     checkpointer = before and SimpleNamespace(**before)
     config = SimpleNamespace(checkpointer=checkpointer, comm=SimpleNamespace())
-    exec(frameworks.settings(77, 100)["torchtitan 0.4"].text, {"config": config})
+    exec(frameworks.settings(77, 100).texts["torchtitan 0.4"], {"config": config})
     assert vars(config.checkpointer) == after | {"interval": 77}
     assert config.comm.train_timeout_seconds == 100
 
 
 @pytest.mark.parametrize(("wanted_s", "pasted_s"), [(0, None), (10, 186), (600.2, 601)])
 def test_a_timeout_outlasts_a_checkpoint(wanted_s, pasted_s):
-    assert frameworks.safe_timeout_s(wanted_s, step_s=6, stall_s=30, persist_s=120) == pasted_s
+    job = SimpleNamespace(step_s=6, stall_s=30, persist_s=120)
+    assert frameworks.safe_timeout_s(wanted_s, job) == pasted_s
 
 
 def test_a_narrow_terminal_breaks_no_line_and_todays_timeout_is_made_safe(cli, monkeypatch):
@@ -48,7 +50,7 @@ def test_a_narrow_terminal_breaks_no_line_and_todays_timeout_is_made_safe(cli, m
     arguments = ["plan", "16k_blocking", *changes, "--no-report", "--no-roadmap"]
     settings = cli(*arguments, "--json").json["settings"]
     assert settings["Megatron-LM"].endswith("-after-init 246")
-    for framework in frameworks.FRAMEWORKS:
-        screen = cli(*arguments, "--framework", framework.id).out
-        shown = {name for name, text in settings.items() if f"\n{text}\n" in screen}
-        assert shown == {each.name for each in frameworks.FRAMEWORKS if each.id == framework.id}
+    newest = {framework.id: framework.name for framework in frameworks.FRAMEWORKS}
+    for framework, name in newest.items():
+        screen = cli(*arguments, "--framework", framework).out
+        assert {each for each, text in settings.items() if f"\n{text}\n" in screen} == {name}

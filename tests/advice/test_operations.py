@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import sim
-from sim.advice.changes import change as changes
+from sim.advice.changes import what_ifs
 from sim.advice.settings import notice, retention
 from sim.advice.tuning.trial import Tuner
 from sim.montecarlo.preparing import prepare
@@ -114,7 +114,10 @@ def test_each_new_lever_changes_what_it_names_and_no_more():
         "detection/10": {"detection.timeout": "1m"},
         "sure_drop_replica": {"recovery.drop_replica.success": 1},
     }
-    offered = {each.id: each.overrides for each in changes.applicable(scenario, prepare(scenario))}
+    job = prepare(scenario)
+    offered = {
+        each.id: each.overrides(scenario, job) for each in what_ifs.applicable(scenario, job)
+    }
     for name, overrides in by_hand.items():
         assert varied(scenario, offered[name]).to_dict() == varied(scenario, overrides).to_dict()
 
@@ -122,8 +125,8 @@ def test_each_new_lever_changes_what_it_names_and_no_more():
 def test_the_bill_leaves_out_the_queue_and_a_shorter_one_saves_no_money():
     result = plan(QUIET)  # ten times 4 h held and 1 h queued, at 16 an hour
     useful_h = (239 + 9 * 230) / 60
-    assert result.cost.mean == pytest.approx(40 * 16)
-    assert result.today.bill.not_useful == pytest.approx((40 - useful_h) * 16)
+    assert result.today.cost.mean == pytest.approx(40 * 16)
+    assert f"of which {(40 - useful_h) * 16:.0f} buys no progress" in result.page().summary[0]
     [lever] = [lever for lever in result.levers if lever.id == "queue/2"]
     assert lever.gain > 0.08
     assert abs(lever.money_per_day) < 0.005 * 24 * 16  # but for where the run's end falls
@@ -132,8 +135,8 @@ def test_the_bill_leaves_out_the_queue_and_a_shorter_one_saves_no_money():
 def test_the_forecast_pays_for_no_queue():
     result = plan(QUIET, {"job.work": "500m"})  # 239 + 230 + 31, and two waits
     held_s = (240 + 240 + 9 + 31) * 60
-    assert result.finish_s.mean == pytest.approx(held_s + 7200)
-    assert result.cost.mean == pytest.approx(held_s / 3600 * 16)
+    assert result.today.finish_s.mean == pytest.approx(held_s + 7200)
+    assert result.today.cost.mean == pytest.approx(held_s / 3600 * 16)
 
 
 def test_the_bill_leaves_out_a_wait_for_nodes_in_the_queue():
@@ -146,4 +149,4 @@ def test_the_bill_leaves_out_a_wait_for_nodes_in_the_queue():
         "simulation.runs": 20,
     }
     queued = run(QUIET, overrides, engine="compiled").simulated.shares["queued"]
-    assert plan(QUIET, overrides).cost.mean == pytest.approx(50 * 16 * (1 - queued))
+    assert plan(QUIET, overrides).today.cost.mean == pytest.approx(50 * 16 * (1 - queued))

@@ -1,5 +1,6 @@
 """The roadmap's gains against the scenarios that its settings make."""
 
+import math
 from functools import cache
 from pathlib import Path
 
@@ -7,6 +8,7 @@ import pytest
 
 import sim
 from sim.advice.changes import projects
+from sim.advice.changes.change import UnfitError
 from sim.montecarlo.preparing import prepare
 from sim.scenario.loading.load import shipped_names
 from sim.scenario.loading.variants import varied
@@ -31,16 +33,14 @@ def applied(name, project_id, overrides=None):
     """The job after one project, or why it does not apply."""
     scenario = sim.load(name, overrides)
     [project] = [each for each in projects.catalogue(scenario) if each.id == project_id]
-    changes = project.overrides(scenario, prepare(scenario))
-    return changes if isinstance(changes, str) else prepare(varied(scenario, changes))
+    try:
+        return prepare(varied(scenario, project.overrides(scenario, prepare(scenario))))
+    except UnfitError as reason:
+        return str(reason)
 
 
-def test_the_gains_add_up_and_each_project_is_accounted_for():
+def test_each_project_is_accounted_for():
     result = textbook()
-    goodput = result.recommended.goodput
-    for step in result.roadmap:
-        goodput += step.gain
-        assert step.goodput == pytest.approx(goodput)
     assert sorted(each.id for each in (*result.roadmap, *result.skipped)) == sorted(ALL)
     assert result.roadmap[0].id == "async_checkpoints"
 
@@ -49,11 +49,15 @@ def test_a_steps_settings_give_its_goodput_on_other_faults():
     result = textbook()
     scenario = varied(result.recommended.scenario, {"simulation.seed": 99})
     variance = 0
+    before = result.recommended.goodput
     for step in result.roadmap:
         scenario = varied(scenario, step.settings)
         simulated = sim.run(scenario, engine="compiled", workers=1).simulated
         variance += step.gain_stderr**2
         assert abs(simulated.goodput - step.goodput) < 4 * (variance + simulated.stderr**2) ** 0.5
+        error = (step.gain_stderr**2 + 2 * simulated.stderr**2) ** 0.5
+        assert abs(simulated.goodput - before - step.gain) < 4 * error
+        before = simulated.goodput
 
 
 def test_the_savings_add_up_to_that_of_the_last_goodput():
@@ -201,3 +205,20 @@ def test_a_projects_saving_does_not_depend_on_how_bad_todays_settings_are():
     )
     assert bad.today.goodput < 0.1
     assert bad.roadmap[0].saving.time_s == pytest.approx(good.roadmap[0].saving.time_s)
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "llama3_405b --deadline 75d",
+        "16k_spares --set job.work=9d --set job.step_time=6s --deadline 11d --framework torchtitan",
+        "2k_shared_cluster --set job.work=9d --start 2027-01-04 --framework huggingface",
+        "16k_silent_faults --set job.step_time=6s --framework lightning",
+    ],
+)
+def test_a_plan_fits_one_screen(cli, blank_charts, arguments):
+    outcome = cli("plan", *arguments.split(), "--runs=10", "--workers=1")
+    lines = (outcome.out + outcome.err).splitlines()
+    assert sum(max(math.ceil(len(line) / 80), 1) for line in lines) <= 32
+    assert "To paste" in outcome.out
+    assert "±" not in outcome.out

@@ -61,7 +61,7 @@ def test_no_interval_of_a_dense_sweep_is_clearly_better(overrides, runner):
     grain_s = best.job.memory_interval_s or job.step_s or 1
     sweep_s = np.unique(np.round(np.geomspace(1200, 7500, 150) / grain_s)) * grain_s
     swept = np.array([goodput(best.job, interval_s) for interval_s in sweep_s])
-    found = goodput(best.job, best.interval.value)
+    found = goodput(best.job, best.interval_s)
     assert found > swept.max() - 2 * checkpoints.NEAR
 
     low_s, high_s = checkpoints._near_range(best, tuner)

@@ -12,6 +12,7 @@ import pytest
 from scipy import stats
 
 import sim
+from sim.advice.changes.change import Change
 from sim.advice.tuning.interval import FIRST_SEARCH_RUN
 from sim.advice.tuning.search import Peak, scan_peak
 from sim.montecarlo.preparing import prepare
@@ -78,14 +79,14 @@ def test_the_exact_timeout():
         prepare(sim.load("16k_async", PAUSES | {"detection.timeout": f"{each}s"})).core
         for each in range(40, 300)
     ]
-    assert result.timeout_s == pytest.approx(
+    assert result.timeout.best.timeout_s == pytest.approx(
         40 + np.argmax([exact.goodput(c, exact.best_interval(c)) for c in cores]), abs=1
     )
-    assert plan().timeout_s is None
+    assert plan().timeout is None
 
 
 def test_the_simulated_timeout():
-    ours = f"{shipped_plan('16k_spares').timeout_s}s"
+    ours = f"{shipped_plan('16k_spares').alone.timeout.best.timeout_s}s"
     goodputs = list(
         brute_force("16k_spares", {"detection.timeout": f"{ours},50s..250s/40"}).values()
     )
@@ -94,7 +95,7 @@ def test_the_simulated_timeout():
 
 def test_a_timeout_at_a_cliff():
     result = plan(overrides={"detection.pauses": {"every": "1h", "median": "47s", "p90": "47s"}})
-    assert (result.timeout_s, result.timeout.edge) == (47, None)
+    assert (result.timeout.best.timeout_s, result.timeout.edge) == (47, None)
 
 
 @pytest.mark.parametrize(
@@ -112,20 +113,18 @@ def test_a_timeout_with_no_optimum_is_not_pasted(overrides, edge):
 
 def test_the_spares():
     result = shipped_plan("16k_spares")
+    spares = result.alone.spares
     scenario = sim.load("16k_spares", {"checkpoint.interval": f"{result.interval.best_s}s"})
     points = sim.sweep(scenario, {"cluster.spare_nodes": range(100)}).points
     best = max(range(100), key=lambda count: points[count].simulated.goodput / (2048 + count))
-    assert (result.spare_nodes, result.spares.edge) == (best, None)
-    assert (
-        result.spares.best.chance_of_running_out
-        == points[best].simulated.pool.chance_of_running_out
-    )
-    assert result.spares.long_run_nodes > best
+    assert (spares.best.spare_nodes, spares.edge) == (best, None)
+    assert spares.best.chance_of_running_out == points[best].simulated.pool.chance_of_running_out
+    assert spares.long_run_nodes > best
 
 
 def test_no_spare_pays_for_a_small_job_with_quick_repairs():
     result = plan(overrides={"cluster": {"gpus": 64, "repair_time": "1h"}})
-    assert (result.method, result.spare_nodes, result.spares.edge, result.warnings) == (
+    assert (result.method, result.spares.best.spare_nodes, result.spares.edge, result.warnings) == (
         "exact",
         0,
         "low",
@@ -194,9 +193,9 @@ def test_the_restart_cost_is_every_part_of_an_interruption():
 def test_levers_within_the_noise_are_tied():
     def ranks(runs):
         own = {"a": {"attribution.accuracy": 0.95}, "b": {"restart.load": "55s"}}
-        result = bare_plan(
-            "16k_async", {"failures.weibull_shape": 0.99, "simulation.runs": runs}, levers=own
-        )
+        changes = [Change.of(name, name, overrides) for name, overrides in own.items()]
+        bursty = {"failures.weibull_shape": 0.99, "simulation.runs": runs}
+        result = bare_plan("16k_async", bursty, what_ifs=changes)
         return {lever.rank for lever in result.levers if lever.id in own}
 
     assert (len(ranks(2)), len(ranks(1000))) == (1, 2)
@@ -224,7 +223,7 @@ def test_the_mean_finish_time_is_its_closed_form():
         "restart.init": "30m",
         "simulation.runs": 2000,
     }
-    result = plan(SMALLEST, job | {"cluster.gpu_hour_price": 3}, deadline="10h45m")
+    result = plan(SMALLEST, job | {"cluster.gpu_hour_price": 3}, deadline="10h45m").today
 
     def mean_s(length_s):  # to get through this much without a fault
         return 10800 * math.exp(1800 / 10800) * math.expm1(length_s / 10800)
@@ -240,14 +239,14 @@ def test_the_mean_finish_time_is_its_closed_form():
 def test_few_observed_failures_widen_the_finish():
     def forecast(count):
         seen = {"failures": count, "gpus": 16384, "over": f"{54 * count / 419}d"}
-        return plan(overrides={"failures.observed": seen, "job.work": "45d"})
+        return plan(overrides={"failures.observed": seen, "job.work": "45d"}).today
 
     few, many = forecast(12), forecast(419)
     assert few.finish_s.p99 - few.finish_s.p50 > 4 * (many.finish_s.p99 - many.finish_s.p50)
     core = prepare(many.scenario).core
     unlucky = core.__class__(**vars(core) | {"mtbf_s": core.mtbf_s * 12 / stats.gamma(12).ppf(0.9)})
     assert few.finish_s.p90 == pytest.approx(
-        45 * 86400 / exact.goodput(unlucky, few.interval.best_s), rel=0.01
+        45 * 86400 / exact.goodput(unlucky, few.interval_s), rel=0.01
     )
 
 
@@ -265,11 +264,11 @@ FREE = "--set=checkpoint={stall: 0, persist: 0, interval: 1h}"
 @pytest.mark.parametrize(
     ("arguments", "key", "expected"),
     [
-        (["16k_spares", "--set=job.work=9d", "--deadline=20d"], "deadline_chance", 1),
+        (["16k_spares", "--set=job.work=9d", "--deadline=20d"], "today.deadline_chance", 1),
         (["16k_blocking"], "interval.bounds.both_met", False),
         (["16k_in_memory"], "interval.memory.edge", None),
         (["16k_async", "--set=cluster.gpus=1"], "interval.bounds.both_met", True),
-        (["16k_async", "--set=restart.init=300h", "--set=job.work=1d"], "finish_s.p50", None),
+        (["16k_async", "--set=restart.init=300h", "--set=job.work=1d"], "today.finish_s.p50", None),
         (
             ["16k_spares", "--set=restart.init=3000h", "--set=failures.job_mtbf=20m"],
             "interval.within_s",
@@ -293,7 +292,10 @@ FREE = "--set=checkpoint={stall: 0, persist: 0, interval: 1h}"
     ],
 )
 def test_the_command(cli, arguments, key, expected, request):
-    if key not in ("deadline_chance", "finish_s.p50"):  # painting two of the reports is enough
+    if key not in (
+        "today.deadline_chance",
+        "today.finish_s.p50",
+    ):  # painting two of the reports is enough
         request.getfixturevalue("blank_charts")
     outcome = cli("plan", *arguments, "--runs", 10, "--workers", 1, "--out", "out")
     assert outcome.status == 0
@@ -306,10 +308,10 @@ def test_the_command(cli, arguments, key, expected, request):
 def test_the_json_has_the_cost_that_is_printed(cli):
     command = ("plan", "16k_async", "--set", "cluster.gpu_hour_price=2", "--no-report")
     by_hand = 42_467_328  # 54 days of 24 hours, on 16,384 GPUs at 2 an hour
-    assert cli(*command, "--json").json["cost"] == dict.fromkeys(
+    assert cli(*command, "--json").json["today"]["cost"] == dict.fromkeys(
         ("mean", "p50", "p90", "p99"), by_hand
     )
-    assert "42,470,000" in cli(*command).out  # to four figures
+    assert "42.5M" in cli(*command).out
 
 
 def test_no_interval_search_is_made_twice(engine_calls):
@@ -371,7 +373,9 @@ def test_the_spares_for_a_piece_of_work_do_not_depend_on_todays_pool():
         )
         for count in (15, 64)
     )
-    assert few.spare_nodes == pytest.approx(many.spare_nodes, abs=1)
+    assert few.alone.spares.best.spare_nodes == pytest.approx(
+        many.alone.spares.best.spare_nodes, abs=1
+    )
     assert "cluster.spare_nodes" in warned_of(few) - warned_of(many)
 
 
@@ -380,7 +384,7 @@ def test_settings_that_cannot_be_used_are_not_given():
         "16k_blocking",
         {"job.step_time": "6s", "detection.pauses": {"every": "1h", "median": "9s", "p90": "9s"}},
     )
-    assert (result.timeout_s, result.settings_timeout_s) == (9, 6 + 2 * 120)
+    assert (result.timeout.best.timeout_s, result.settings_timeout_s) == (9, 6 + 2 * 120)
     slow_steps = plan("16k_blocking", {"checkpoint.stall": "1s", "job.step_time": "10m"}).interval
     assert (slow_steps.best_s, slow_steps.edge) == (600, "low")
     assert warned_of(plan(SMALLEST, {"job.work": "1m"})) == {"checkpoint.interval"}

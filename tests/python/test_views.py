@@ -58,12 +58,12 @@ def test_the_rows_of_a_run_add_up_to_its_result(results):
     assert list(table[[f"{part}_s" for part in PARTS]].sum(axis=1)) == pytest.approx([172_800] * 4)
 
 
-def test_each_row_of_a_plan_gains_on_the_last(results):
+def test_a_plan_has_a_row_for_each_step(results):
     plan = results["plan"]
     table = plan.to_frame()
     assert list(table.id) == ["today", "recommended", *(step.id for step in plan.roadmap)]
     assert len(table) > 2
-    assert list(table.goodput.diff()[1:]) == pytest.approx(list(table.gain[1:]), abs=1e-9)
+    assert list(table.gain) == [0, plan.gain, *(step.gain for step in plan.roadmap)]
     assert table.cost_mean.isna().all()
 
 

@@ -283,7 +283,6 @@ plan 16k_spares --runs 4 --set job.work=2d --deadline 3d:
   - resizing/*/edge
   - resizing/*/goodput
   - resizing/*/loss_from_keeping
-  - timeout_s
   - timeout/best/timeout_s
   - timeout/best/false_alarms_per_day
   - timeout/best/interval_s
@@ -297,7 +296,6 @@ plan 16k_spares --runs 4 --set job.work=2d --deadline 3d:
   - timeout/curve/*/false_alarms_per_day
   - timeout/curve/*/interval_s
   - timeout/curve/*/goodput
-  - spare_nodes
   - spares/best/spare_nodes
   - spares/best/goodput
   - spares/best/useful_per_paid
@@ -322,16 +320,16 @@ plan 16k_spares --runs 4 --set job.work=2d --deadline 3d:
   - levers/*/money_per_day
   - levers/*/interval_s
   - levers/*/young_goodput
-  - finish_s/mean
-  - finish_s/p50
-  - finish_s/p90
-  - finish_s/p99
-  - cost/mean
-  - cost/p50
-  - cost/p90
-  - cost/p99
+  - today/finish_s/mean
+  - today/finish_s/p50
+  - today/finish_s/p90
+  - today/finish_s/p99
+  - today/cost/mean
+  - today/cost/p50
+  - today/cost/p90
+  - today/cost/p99
   - deadline_s
-  - deadline_chance
+  - today/deadline_chance
   - settings/Megatron-LM
   - settings/torchtitan 0.2
   - settings/torchtitan 0.4
@@ -367,9 +365,7 @@ plan 16k_in_memory --runs 4:
   - resizing/*/edge
   - resizing/*/goodput
   - resizing/*/loss_from_keeping
-  - timeout_s
   - timeout
-  - spare_nodes
   - spares
   - levers/*/id
   - levers/*/label
@@ -381,10 +377,10 @@ plan 16k_in_memory --runs 4:
   - levers/*/money_per_day
   - levers/*/interval_s
   - levers/*/young_goodput
-  - finish_s
-  - cost
+  - today/finish_s
+  - today/cost
   - deadline_s
-  - deadline_chance
+  - today/deadline_chance
   - settings/Megatron-LM
   - settings/torchtitan 0.2
   - settings/torchtitan 0.4

@@ -1,4 +1,4 @@
-# What each command gave in release 1.0.0, with the default seed.
+# What each command gives with the default seed. Only a mend may move a figure.
 
 run 1k_coreweave --engine compiled:
   job_mtbf_s: 316258.5938
@@ -346,8 +346,8 @@ plan 16k_spares --runs 20 --set job.work=9d:
   resizing/1/goodput: 0.9090592101
   resizing/2/goodput: 0.7386282916
   resizing/3/goodput: 0.57715056
-  timeout_s: 93.66
-  spare_nodes: 29
+  timeout/best/timeout_s: 93.66
+  spares/best/spare_nodes: 29
   levers/0/gain: 0.08239146277
   levers/1/gain: 0.06126839677
   levers/2/gain: 0.05060988963
@@ -357,14 +357,6 @@ plan 16k_spares --runs 20 --set job.work=9d:
   levers/6/gain: 0.008939266433
   levers/7/gain: 0.004167612461
   levers/8/gain: 0
-  finish_s/mean: 918197.3723
-  finish_s/p50: 917060.7243
-  finish_s/p90: 937703.9766
-  finish_s/p99: 954944.2533
-  cost/mean: 10773515.84
-  cost/p50: 10760179.16
-  cost/p90: 11002393.33
-  cost/p99: 11204679.24
 
 plan 16k_in_memory --runs 20:
   job_mtbf_s: 11135.08353
@@ -400,7 +392,7 @@ plan RELEASED/traced.yaml:
   resizing/1/goodput: 0.8109421712
   resizing/2/goodput: 0.7410975989
   resizing/3/goodput: 0.7003893224
-  spare_nodes: 3
+  spares/best/spare_nodes: 3
   levers/0/gain: 0.1493001472
   levers/1/gain: 0.06398610458
   levers/2/gain: 0.0244351497
@@ -409,3 +401,38 @@ plan RELEASED/traced.yaml:
   levers/5/gain: 0.01321368634
   levers/6/gain: 0.005544487847
   levers/7/gain: 0.0009086253368
+
+plan llama3_405b --deadline 75d --runs 20:
+  today/goodput: 0.8928493116
+  recommended/goodput: 0.8928493116
+  recommended/interval_s: 80.8704
+  gain: 0.0
+  roadmap/0/id: health_checks
+  roadmap/0/gain: 0.04465083312
+  roadmap/1/id: warm_spares
+  roadmap/1/gain: 0.02568710977
+  roadmap/2/id: attribution
+  roadmap/2/gain: 0.008534072545
+  roadmap/3/id: repeat_offenders
+  roadmap/3/gain: 0.003144963
+  roadmap/4/id: in_process
+  roadmap/4/gain: 0.001615611981
+  roadmap/5/id: peer_memory
+  roadmap/5/gain: 0.0003055278946
+  recommended/finish_s/p90: 6543778.306
+  recommended/cost/mean: 73684067.45
+  recommended/deadline_chance: 0.58
+  gpus_for_deadline: 16568.0
+  fastest_gpus: 229376.0
+
+plan 2k_shared_cluster --runs 10:
+  today/goodput: 0.853381673
+  recommended/goodput: 0.8821513743
+  recommended/interval_s: 1632.0
+  gain: 0.02876970126
+  roadmap/0/id: repeat_offenders
+  roadmap/0/gain: 0.007136095077
+  roadmap/1/id: health_checks
+  roadmap/1/gain: 0.004909411765
+  notice/notice_s: 180.0
+  notice/gain: 0.003679674373

@@ -4,7 +4,6 @@ from pathlib import Path
 import pytest
 
 import sim
-from sim.api.calculator import budget
 from sim.api.calculator import glance as calculator
 from sim.montecarlo.runner import Runner
 from sim.scenario.loading.load import shipped_names
@@ -224,7 +223,7 @@ def test_a_restart_leaves_a_derived_load_derived():
 )
 def test_a_quick_goodput_is_within_its_margin_of_the_full_one(state):
     scenario = form.read_form(state).scenario
-    quick = calculator.glance(scenario, app.BUDGET, hurry=True)
+    quick = calculator.glance(scenario, Runner("compiled", 1), hurry=True).trial
     full = sim.run(scenario, engine="compiled").simulated
     assert quick.estimate.runs < full.runs
     assert abs(quick.estimate.goodput - full.goodput) <= quick.margin < 0.025
@@ -241,9 +240,9 @@ def test_the_refined_goodput_is_the_full_one_and_optimal_costs_nothing(post):
 
 def test_the_plan_is_that_of_the_api():
     scenario = sim.load("1k_coreweave", {"checkpoint.interval": "6h", "simulation.runs": 20})
-    short, full = calculator.short_plan(scenario, app.BUDGET), sim.plan(scenario)
+    short, full = calculator.quick_plan(scenario, Runner("compiled", 1)), sim.plan(scenario)
     assert (short.today, short.recommended) == (full.today, full.recommended)
-    assert short.roadmap == full.roadmap != []
+    assert short.roadmap.steps == full.roadmap != []
 
 
 STARVED = {"spares": "2", "repair": "2d", "yaml": "job: {duration: 5d}\nsimulation: {runs: 10}"}
@@ -268,17 +267,6 @@ def test_levers_and_projects_say_from_what_to_what(post):
     assert "failures: 3.1 h → 6.2 h." in levers
     projects = post("/plan", scenario="16k_silent_faults", yaml="job: {duration: 9d}").json["html"]
     assert "straggler faults: median 40 min, p90 2.67 h → 10 min." in projects
-
-
-def test_without_the_compiled_engine_the_page_says_what_is_missing(post, monkeypatch):
-    monkeypatch.setattr(budget, "Runner", lambda _, *rest, **more: Runner("simpy", *rest, **more))
-    for module in (budget, calculator):
-        monkeypatch.setattr(module, "SIMPY_STEPS", 100)
-    answer = post(scenario="16k_llama3_mix", interval="6h", yaml="job: {duration: 2d}").json
-    assert "±" in answer["title"]
-    assert answer["first"].startswith("Fix first: checkpoint every")
-    assert "fast" in answer["parts"]["levers"]
-    assert "fast" in post("/plan").json["html"]
 
 
 def test_work_stops_when_its_connection_has_closed():

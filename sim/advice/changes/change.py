@@ -1,174 +1,105 @@
-"""The change that each lever stands for, as overrides of a scenario."""
+"""Something that could be changed in a job, and what it changes from what to what."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, NamedTuple
 
-from sim.advice.settings import notice
-from sim.base.arguments import either
-from sim.base.errors import InputError
-from sim.base.units import SHORTEST_S, write_duration
+from sim.advice.tuning.trial import Overrides
+from sim.base.units import to_figures, write_duration
 from sim.montecarlo.prepared import Prepared
 from sim.montecarlo.preparing import prepare
-from sim.scenario.loading.variants import varied
 from sim.scenario.schema.scenario import FaultClass, Scenario
-from sim.scenario.schema.sections import Lognormal
 
-Overrides = dict[str, Any]
+Values = Mapping[str, float]  # a change's figures by name, with times in seconds
 
-_STALLS = ("checkpoint.stall", "checkpoint.memory.stall")
-# Pauses shrink with the timeout, so that a quicker detection brings no new false alarms.
-_DETECTION = ("detection.timeout", "detection.pauses.median", "detection.pauses.p90")
-_RECOVERY = (
-    "attribution.time",
-    "restart.reschedule",
-    "restart.init",
-    "restart.load",
-    "checkpoint.memory.load",
-    "recovery.in_process.time",
-    "recovery.replace_node.time",
-    "recovery.drop_replica.time",
-)
-_RUNGS = {
-    "in_process": "In-process restarts",
-    "replace_node": "Node swaps",
-    "drop_replica": "Replica drops",
-}
-_NO_LEVERS = ("checkpoint.interval", "cluster.gpus", "job.work", "job.duration", "simulation")
+ASSUMED = "An assumption"
+_RETUNED = ("checkpoint.interval", "checkpoint.memory.interval")
+
+
+class UnfitError(Exception):
+    """A change does not apply to this job. The message says why."""
+
+
+class LacksInputError(UnfitError):
+    """The scenario does not say enough to value a change."""
+
+
+class Figure(NamedTuple):
+    """One number behind a change, written as a user would write it."""
+
+    meaning: str
+    value: str
+    parse: Callable[[Any], float]
+    source: str = ASSUMED
+
+
+def _always(overrides: Overrides, *_: object) -> Overrides:
+    return overrides
 
 
 @dataclass(frozen=True)
 class Change:
-    """A named set of overrides."""
+    """A project that a team can build, or a lever, which is one without figures."""
 
     id: str
     label: str
-    overrides: Overrides
+    description: str
+    effect: Callable[[Scenario, Prepared, Values], Overrides]
+    figures: dict[str, Figure] = field(default_factory=dict)
+    is_users: bool = False
+
+    @classmethod
+    def of(cls, name: str, label: str, overrides: Overrides) -> "Change":
+        """A lever, which sets the same keys whatever the job."""
+        return cls(name, label, "", partial(_always, overrides))
+
+    def overrides(self, scenario: Scenario, job: Prepared) -> Overrides:
+        """What it sets in `scenario`, which `job` was prepared from. Raises UnfitError."""
+        values = {name: figure.parse(figure.value) for name, figure in self.figures.items()}
+        return self.effect(scenario, job, values)
 
 
-def _value(section: Any, key: str) -> Any:
-    for name in key.split("."):
-        section = getattr(section, name, None)
-    return section
+class Difference(NamedTuple):
+    """One dotted key, with its values as a file has them. None stands for an absent one."""
+
+    key: str
+    before: Any
+    after: Any
 
 
-def _divided_time(time: float | Lognormal, divisor: int) -> Any:
-    if isinstance(time, Lognormal):
-        quantiles_s = {"median": time.median, "p90": time.p90}
-        return {name: _divided_time(value, divisor) for name, value in quantiles_s.items()}
-    return write_duration(max(time / divisor, SHORTEST_S))
+def _leaves(section: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for name, value in section.items():
+        if isinstance(value, Mapping) and set(value) != {"median", "p90"}:
+            yield from _leaves(value, f"{prefix}{name}.")
+        else:
+            yield f"{prefix}{name}", value
 
 
-def _divided(scenario: Scenario, keys: tuple[str, ...], divisor: int) -> Overrides:
-    times = {key: _value(scenario, key) for key in keys}
-    return {key: _divided_time(time, divisor) for key, time in times.items() if time}
-
-
-def _quicker_classes(classes: Mapping[str, FaultClass], divisor: int) -> Overrides:
-    quicker = {
-        name: {"detection": _divided_time(kind.detection, divisor)}
-        for name, kind in classes.items()
-        if kind.detection
+def _inputs(scenario: Scenario, written_in: Mapping[str, FaultClass]) -> dict[str, Any]:
+    """The failure rate is the job's, however it was given. Of a class, only written keys count."""
+    inputs = scenario.model_dump(exclude_none=True, exclude={"simulation"})
+    inputs["failures"] = {
+        "job_mtbf": write_duration(to_figures(prepare(scenario).core.mtbf_s, 6)),
+        "classes": {
+            name: scenario.classes[name].model_dump(include=_chosen_in(kind))
+            for name, kind in written_in.items()
+        },
     }
-    return {"failures.classes": quicker} if quicker else {}
+    return dict(_leaves(inputs))
 
 
-def _quicker_detection(scenario: Scenario, divisor: int) -> Overrides:
-    """Of the faults that stop the job. Silent ones have levers of their own."""
-    written = scenario.failures.classes or {}
-    loud = {name: kind for name, kind in written.items() if not kind.is_silent}
-    return _divided(scenario, _DETECTION, divisor) | _quicker_classes(loud, divisor)
+def _chosen_in(kind: FaultClass) -> set[str]:
+    return set(kind.model_dump(exclude_none=True)) - {"weight"}
 
 
-def fewer_failures(scenario: Scenario, job: Prepared, kept: float) -> Overrides:
-    """Overrides that leave this share of the faults."""
-    if trace := scenario.failures.trace:
-        return {"failures.trace.keep": trace.keep * kept}
-    return {"failures.job_mtbf": write_duration(job.core.mtbf_s / kept)}
-
-
-def _perfect_attribution(scenario: Scenario) -> Overrides:
-    overrides: Overrides = {"attribution.accuracy": 1}
-    if classes := scenario.failures.classes:
-        overrides["failures.classes"] = {name: {"accuracy": 1} for name in classes}
-    return overrides
-
-
-def standard(scenario: Scenario, job: Prepared) -> Iterator[Change]:
-    """The five changes that every job is offered. `job` is `scenario`, prepared."""
-    for divisor in (2, 10):
-        overrides = _divided(scenario, _STALLS, divisor)
-        yield Change(f"stall/{divisor}", f"Stall ÷ {divisor}", overrides)
-    for divisor in (2, 5):
-        overrides = _quicker_detection(scenario, divisor) | _divided(scenario, _RECOVERY, divisor)
-        yield Change(f"restart_cost/{divisor}", f"Restart cost ÷ {divisor}", overrides)
-    yield Change("failures/2", "Failures ÷ 2", fewer_failures(scenario, job, kept=1 / 2))
-
-
-def applicable(scenario: Scenario, job: Prepared) -> Iterator[Change]:
-    """The standard changes, and the others that have something to change in this scenario."""
-    yield from standard(scenario, job)
-    if overrides := _quicker_detection(scenario, 10):
-        yield Change("detection/10", "Detection ÷ 10", overrides)
-    if any(kind.accuracy != 1 for kind in job.classes):
-        yield Change("perfect_attribution", "Perfect attribution", _perfect_attribution(scenario))
-    if job.detection.false_alarm_rate:
-        overrides = {"detection": {"false_alarm_every": None, "pauses": None}}
-        yield Change("no_false_alarms", "No false alarms", overrides)
-    if overrides := _divided(scenario, ("checkpoint.persist",), 10):
-        yield Change("persist/10", "Background write ÷ 10", overrides)
-    for name, rung in job.recovery:
-        if rung and rung.success < 1:
-            yield Change(
-                f"sure_{name}", f"{_RUNGS[name]} never fail", {f"recovery.{name}.success": 1}
-            )
-    yield from _for_the_scheduler(scenario, job)
-    yield from _for_silent_faults(scenario)
-
-
-def _for_the_scheduler(scenario: Scenario, job: Prepared) -> Iterator[Change]:
-    if overrides := _divided(scenario, ("scheduler.queue_wait",), 2):
-        yield Change("queue/2", "Queue wait ÷ 2", overrides)
-    if overrides := notice.for_every_stop(job):
-        yield Change("last_checkpoint", "A last checkpoint", overrides)
-
-
-def _for_silent_faults(scenario: Scenario) -> Iterator[Change]:
-    stragglers = {name: kind for name, kind in scenario.classes.items() if kind.slowdown}
-    if overrides := _quicker_classes(stragglers, 10):
-        yield Change("straggler_detection/10", "Straggler detection ÷ 10", overrides)
-    corruptions = {name: kind for name, kind in scenario.classes.items() if kind.corrupts}
-    if overrides := _quicker_classes(corruptions, 10):
-        yield Change("corruption_detection/10", "Corruption detection ÷ 10", overrides)
-
-
-def _check_own(scenario: Scenario, name: str, overrides: object) -> None:
-    if not isinstance(overrides, Mapping) or not overrides:
-        example = either(
-            "quick={restart.init: 30s, restart.load: 1m}", '{"quick": {"restart.init": "30s"}}'
-        )
-        problem = f"needs overrides. Write it like {example}."
-        raise InputError(problem, "--lever", key=name)
-    changed = varied(scenario, overrides, f"--lever {name}")
-    for key in _NO_LEVERS:
-        if _value(changed, key) != _value(scenario, key):
-            problem = (
-                "is set by the plan itself, or makes it another job. "
-                "Leave it out, and use compare or sweep for it."
-            )
-            named = next((given for given in overrides if given.startswith("workload")), key)
-            raise InputError(problem, f"--lever {name}", key=named if key == "job.work" else key)
-    prepare(changed)
-
-
-def own(
-    scenario: Scenario, levers: Mapping[str, Mapping[str, Any]], built_in: Iterable[Change]
-) -> list[Change]:
-    """The user's `levers`, as changes. Raises InputError for a bad one."""
-    taken = {change.id for change in built_in}
-    for name, overrides in levers.items():
-        if name in taken:
-            problem = "is the name of a built-in lever. Choose another."
-            raise InputError(problem, "--lever", key=name)
-        _check_own(scenario, name, overrides)
-    return [Change(name, name, dict(overrides)) for name, overrides in levers.items()]
+def differences(before: Scenario, after: Scenario) -> list[Difference]:
+    """The inputs that differ, but for the intervals, which follow from them, and new classes."""
+    written = after.failures.classes or {}
+    classes = {name: kind for name, kind in written.items() if name in before.classes}
+    old, new = _inputs(before, classes), _inputs(after, classes)
+    return [
+        Difference(key, old.get(key), new.get(key))
+        for key in new | old
+        if old.get(key) != new.get(key) and key not in _RETUNED
+    ]

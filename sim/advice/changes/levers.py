@@ -1,13 +1,13 @@
 """What to fix first: changes ranked by the goodput that each gains, at its own best interval."""
 
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 
 from sim.advice.changes.change import Change
 from sim.advice.money import cost
-from sim.advice.tuning.trial import Tuned, Tuner
+from sim.advice.money.move import Move
+from sim.advice.tuning.trial import Trial, Tuner
 from sim.base.internal import INTERNAL
-from sim.montecarlo import paired
-from sim.montecarlo.paired import Estimate, Gain
 from sim.montecarlo.preparing import prepare
 from sim.scenario.loading.variants import varied
 from sim.scenario.schema.scenario import Scenario
@@ -31,18 +31,7 @@ class Lever:
     interval_s: float
     young_goodput: float  # at Young's own interval
     margin: float | None = field(metadata=INTERNAL)  # half of the gain's 95% interval
-
-
-@dataclass(frozen=True)
-class _Trial:
-    change: Change
-    tuned: Tuned
-    without: Estimate
-    gain: Gain
-
-    @property
-    def estimate(self) -> Estimate:
-        return self.tuned.estimate
+    scenario: Scenario = field(metadata=INTERNAL, repr=False)  # with the change
 
 
 def young_at_its_best(core: Core, otherwise_s: float) -> float:
@@ -50,57 +39,52 @@ def young_at_its_best(core: Core, otherwise_s: float) -> float:
     return young.goodput(core, young.best_interval(core) or otherwise_s)
 
 
-def _try(change: Change, scenario: Scenario, base: Tuned, tuner: Tuner) -> _Trial:
-    changed = prepare(varied(scenario, change.overrides)).lasting(base.job.duration_s)
-    without = base.estimate
-    if changed.no_exact and not tuner.simulates:
-        tuner = replace(tuner, simulates=True)
-        without = tuner.estimate(base.job, base.interval.value)
-    tuned = tuner.tune(changed)
-    return _Trial(change, tuned, without, paired.gain(tuned.estimate, without))
-
-
-def _tied(first: _Trial, second: _Trial) -> bool:
-    simulated = [trial for trial in (first, second) if trial.estimate.runs]
+def _tied(first: Move, second: Move) -> bool:
+    simulated = [move for move in (first, second) if move.after.estimate.runs]
     if len(simulated) == 1:  # beside an exact lever, a simulated one has its own gain's noise
         margin = simulated[0].gain.margin
     else:
-        margin = paired.gain(first.estimate, second.estimate).margin
+        margin = first.after.gain_over(second.after).margin
     return margin is None or abs(first.gain.value - second.gain.value) <= margin + 1e-12
 
 
-def _lever(trial: _Trial, place: int, base: Tuned) -> Lever:
-    gpu_hours = trial.gain.value * base.job.gpus * 24
-    interval_s = trial.tuned.interval.value
-    worth = cost.gained_a_day(base.job, trial.estimate, trial.without)
-    added = cost.added_a_day(trial.tuned.job, base.job, trial.without)
+def _lever(change: Change, scenario: Scenario, move: Move, place: int, base: Trial) -> Lever:
+    before, after = move.before, move.after
+    worth = cost.gained_a_day(base.job, after.estimate, before.estimate)
+    added = cost.added_a_day(after.job, base.job, before.estimate)
     return Lever(
-        id=trial.change.id,
-        label=trial.change.label,
+        id=change.id,
+        label=change.label,
         rank=place,
-        goodput=base.estimate.goodput + trial.gain.value,
-        gain=trial.gain.value,
-        gain_stderr=trial.gain.stderr,
-        gpu_hours_per_day=gpu_hours,
+        goodput=base.goodput + move.gain.value,
+        gain=move.gain.value,
+        gain_stderr=move.gain.stderr,
+        gpu_hours_per_day=move.gain.value * base.job.gpus * 24,
         money_per_day=None if worth is None else worth - (added or 0.0),
         cost_per_day=added,
-        interval_s=interval_s,
-        young_goodput=young_at_its_best(trial.tuned.job.core, interval_s),
-        margin=trial.gain.margin,
+        interval_s=after.interval_s,
+        young_goodput=young_at_its_best(after.job.core, after.interval_s),
+        margin=move.gain.margin,
+        scenario=scenario,
     )
 
 
-def rank(changes: list[Change], scenario: Scenario, base: Tuned, tuner: Tuner) -> list[Lever]:
+def rank(changes: Iterable[Change], scenario: Scenario, base: Trial, tuner: Tuner) -> list[Lever]:
     """The levers, best first.
 
     `base` is `scenario` at its best intervals, so that no lever is credited with mending those.
     """
-    trials = [_try(change, scenario, base, tuner) for change in changes]
-    trials.sort(key=lambda trial: -trial.gain.value)
+    tried = []
+    for change in changes:
+        changed = varied(scenario, change.overrides(scenario, base.job))
+        move = Move.to(prepare(changed).lasting(base.job.duration_s), base, tuner)
+        tried.append((change, changed, move))
+    tried.sort(key=lambda each: -each[2].gain.value)
+
     levers = []
     leader = 0  # the first of the open group of ties
-    for place, trial in enumerate(trials):
-        if not _tied(trials[leader], trial):
+    for place, (change, changed, move) in enumerate(tried):
+        if not _tied(tried[leader][2], move):
             leader = place
-        levers.append(_lever(trial, leader + 1, base))
+        levers.append(_lever(change, changed, move, leader + 1, base))
     return levers

@@ -1,22 +1,20 @@
 """What each project changes in a scenario, given its figures.
 
-Each function gives overrides, or else the reason why the project does not apply. `job` is the
-scenario, prepared.
+Each function gives overrides, or raises UnfitError. `job` is the scenario, prepared.
 """
 
-from collections.abc import Mapping
 from typing import Any
 
-from sim.advice.changes.change import Overrides, fewer_failures
+from sim.advice.changes.change import LacksInputError, UnfitError, Values
+from sim.advice.changes.what_ifs import fewer_failures
+from sim.advice.tuning.trial import Overrides
 from sim.base.units import to_figures, write_duration
 from sim.montecarlo.prepared import FaultKind, Prepared
 from sim.scenario.schema.scenario import FaultClass, Scenario
 
-Values = Mapping[str, float]  # a project's figures by name, with times in seconds
-
 _HAS_IT = "The job has it already."
 _NO_DETECTION = "The scenario takes faults as noticed at once. Give detection.timeout to value it."
-NO_DIAGNOSIS = (
+_NO_DIAGNOSIS = (
     "The scenario takes a diagnosis as instant and always right. "
     "Give attribution.time and attribution.accuracy to value it."
 )
@@ -42,25 +40,25 @@ def _unused(name: str, job: Prepared) -> str:
     return name
 
 
-def asynchronous(_: Scenario, job: Prepared, values: Values) -> Overrides | str:
+def asynchronous(_: Scenario, job: Prepared, values: Values) -> Overrides:
     """The write takes as long as it did, in the background."""
     if job.persist_s or job.stall_s <= values["stall"]:
-        return _HAS_IT
+        raise UnfitError(_HAS_IT)
     return {
         "checkpoint.stall": _written(values["stall"]),
         "checkpoint.persist": _written(job.stall_s),
     }
 
 
-def health_checks(scenario: Scenario, job: Prepared, values: Values) -> Overrides | str:
+def health_checks(scenario: Scenario, job: Prepared, values: Values) -> Overrides:
     """Faults are noticed by a check, but for the hangs, which take as long as they did."""
     if not any(kind.detection.mean_s for kind in _loud(job)):
-        return _NO_DETECTION
+        raise LacksInputError(_NO_DETECTION)
     slow = [kind for kind in _loud(job) if kind.detection.mean_s > values["detection"]]
     slow_weight = sum(kind.weight for kind in slow)
     hang_weight = values["hangs"] * sum(kind.weight for kind in _loud(job))
     if slow_weight <= 1.01 * hang_weight:  # the hundredth is for weights that were rounded
-        return _HAS_IT
+        raise UnfitError(_HAS_IT)
     hangs = hang_weight / slow_weight
     classes = {kind.name: _part_of(scenario, kind, 1) for kind in job.classes}
     # A trace's row that names its class would never land in a new one. And a new one would deal
@@ -78,7 +76,7 @@ def health_checks(scenario: Scenario, job: Prepared, values: Values) -> Override
     return {"failures.classes": classes}
 
 
-def attribution(scenario: Scenario, job: Prepared, values: Values) -> Overrides | str:
+def attribution(scenario: Scenario, job: Prepared, values: Values) -> Overrides:
     """The diagnosis is quicker, and right more often."""
     overrides: Overrides = {}
     accuracy = values["accuracy"]
@@ -93,14 +91,17 @@ def attribution(scenario: Scenario, job: Prepared, values: Values) -> Overrides 
     }
     if classes:
         overrides["failures.classes"] = classes
-    is_perfect = not job.attribution.time and job.core.accuracy >= 1
-    return overrides or (NO_DIAGNOSIS if is_perfect else _HAS_IT)
+    if overrides:
+        return overrides
+    if not job.attribution.time and job.core.accuracy >= 1:
+        raise LacksInputError(_NO_DIAGNOSIS)
+    raise UnfitError(_HAS_IT)
 
 
-def in_process(scenario: Scenario, job: Prepared, values: Values) -> Overrides | str:
+def in_process(scenario: Scenario, job: Prepared, values: Values) -> Overrides:
     """The lightest rung. Unless a class needs only that, part of each is taken as software."""
     if job.recovery.in_process:
-        return _HAS_IT
+        raise UnfitError(_HAS_IT)
     rung = {"time": _written(values["time"]), "success": values["success"]}
     if any(kind.needs == "in_process" for kind in job.classes):
         return {"recovery.in_process": rung}
@@ -114,25 +115,25 @@ def in_process(scenario: Scenario, job: Prepared, values: Values) -> Overrides |
     return {"recovery.in_process": rung, "failures.classes": classes}
 
 
-def warm_spares(_: Scenario, job: Prepared, values: Values) -> Overrides | str:
+def warm_spares(_: Scenario, job: Prepared, values: Values) -> Overrides:
     """The rung that swaps a node."""
     if job.recovery.replace_node:
-        return _HAS_IT
+        raise UnfitError(_HAS_IT)
     if job.recovery.drop_replica:
-        return "The job drops a replica instead."
+        raise UnfitError("The job drops a replica instead.")
     rung = {"time": _written(values["time"]), "success": values["success"]}
     return {"recovery.replace_node": rung}
 
 
-def peer_memory(scenario: Scenario, job: Prepared, values: Values) -> Overrides | str:
+def peer_memory(scenario: Scenario, job: Prepared, values: Values) -> Overrides:
     """The memory tier."""
     drop = job.recovery.drop_replica
     if job.memory:
-        return _HAS_IT
+        raise UnfitError(_HAS_IT)
     if drop and not drop.reloads:
-        return "The job's replicas hold its state already."
+        raise UnfitError("The job's replicas hold its state already.")
     if not (drop or job.recovery.replace_node):
-        return "It needs node replacement, as a full restart drops the copy."
+        raise UnfitError("It needs node replacement, as a full restart drops the copy.")
     interval = scenario.to_dict()["checkpoint"]["interval"]  # only where the search begins
     memory = {
         "interval": interval,
@@ -142,15 +143,15 @@ def peer_memory(scenario: Scenario, job: Prepared, values: Values) -> Overrides 
     return {"checkpoint.memory": memory}
 
 
-def elastic(_: Scenario, job: Prepared, values: Values) -> Overrides | str:
+def elastic(_: Scenario, job: Prepared, values: Values) -> Overrides:
     """The rung that drops a replica, in place of node replacement and the memory tier."""
     if job.recovery.drop_replica:
-        return _HAS_IT
+        raise UnfitError(_HAS_IT)
     wanted = values["replicas"]
     nearby = range(2, 4 * int(wanted))
     counts = [count for count in nearby if job.gpus % (count * job.gpus_per_node) == 0]
     if not counts:
-        return f"The job's nodes do not divide into about {wanted:g} replicas."
+        raise UnfitError(f"The job's nodes do not divide into about {wanted:g} replicas.")
     count = min(counts, key=lambda count: max(count / wanted, wanted / count))
     rung = {
         "gpus": job.gpus // count,
@@ -162,19 +163,21 @@ def elastic(_: Scenario, job: Prepared, values: Values) -> Overrides | str:
     return {"recovery.replace_node": None, "checkpoint.memory": None, "recovery.drop_replica": rung}
 
 
-def repeat_offenders(scenario: Scenario, job: Prepared, values: Values) -> Overrides | str:
+def repeat_offenders(scenario: Scenario, job: Prepared, values: Values) -> Overrides:
     """Fewer faults of every class."""
     return fewer_failures(scenario, job, kept=1 - values["fewer"])
 
 
-def silent_faults(_: Scenario, job: Prepared, values: Values) -> Overrides | str:
+def silent_faults(_: Scenario, job: Prepared, values: Values) -> Overrides:
     """Stragglers and corruptions are noticed sooner."""
     silent = [kind for kind in job.classes if kind.is_silent]
     if not silent:
-        return "The scenario has no silent faults."
+        raise UnfitError("The scenario has no silent faults.")
     classes = {}
     for kind in silent:
         detection_s = values["corruption" if kind.corrupts else "straggler"]
         if kind.detection.mean_s > detection_s:
             classes[kind.name] = {"detection": _written(detection_s)}
-    return {"failures.classes": classes} if classes else _HAS_IT
+    if not classes:
+        raise UnfitError(_HAS_IT)
+    return {"failures.classes": classes}

@@ -1,105 +1,70 @@
 """The projects that a roadmap chooses from, each with its figures and their sources."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
-
 import numpy as np
 
 from sim.advice.changes import project_changes
-from sim.advice.changes.change import Overrides
-from sim.base.arguments import either, on_command_line
-from sim.base.errors import InputError, quote, suggest
+from sim.advice.changes.change import ASSUMED, Change, Figure
 from sim.base.units import parse_count, parse_duration, parse_probability
-from sim.montecarlo.prepared import Prepared
-from sim.scenario.loading import python_values
 from sim.scenario.schema.scenario import Scenario
 from sim.scenario.schema.values import positive, within
 
+ATTRIBUTION = "attribution"
 ELASTIC = "elastic_replicas"
 # Together these find the fault quickly, and restart no more of the job than has to be.
-QUICK_RECOVERY = ("health_checks", "attribution", "in_process", "warm_spares", "peer_memory")
+QUICK_RECOVERY = ("health_checks", ATTRIBUTION, "in_process", "warm_spares", "peer_memory")
 
-_ASSUMED = "An assumption"
-_GIVEN = "Given for this plan"
 _BYTEROBUST = "ByteRobust, arXiv 2509.16293"
 _BYTECHECKPOINT = "ByteCheckpoint, arXiv 2407.20143, second hand"
 _FT_HSDP = "FT-HSDP, arXiv 2602.00277, second hand"
 _IN_PLACE_S = {2048: 46, 4096: 51, 8192: 54, 16384: 65}  # by GPUs, from ByteRobust's Table 7
 _STAGING_BYTES_A_S = 1.1e9
-_OFF = ("off", "false", "no")
 
-_time = positive(parse_duration)
+parse_time = positive(parse_duration)
 _chance = positive(parse_probability)
 _share = within(parse_probability, 0, 0.99)
 _replicas = within(parse_count, 2, 10_000)
 
 
-class Figure(NamedTuple):
-    """One number behind a project, written as a user would write it."""
-
-    meaning: str
-    value: str
-    parse: Callable[[Any], float]
-    source: str = _ASSUMED
-
-
-@dataclass(frozen=True)
-class Project:
-    """Something that a team can build."""
-
-    id: str
-    label: str
-    description: str
-    change: Callable[[Scenario, Prepared, project_changes.Values], Overrides | str]
-    figures: dict[str, Figure]
-
-    def overrides(self, scenario: Scenario, job: Prepared) -> Overrides | str:
-        """What it changes in `scenario`, which `job` was prepared from; or why nothing."""
-        values = {name: figure.parse(figure.value) for name, figure in self.figures.items()}
-        return self.change(scenario, job, values)
-
-
-def _asynchronous(scenario: Scenario) -> Project:
+def _asynchronous(scenario: Scenario) -> Change:
     stall_s = 0.59
     source = f"405B on 8,960 GPUs: {_BYTECHECKPOINT}"
     if scenario.derived:
         stall_s = scenario.derived.checkpoint_bytes / (scenario.cluster.gpus * _STAGING_BYTES_A_S)
         source = f"This checkpoint at 1.1 GB/s a GPU, from 0.59 s for {source}"
-    return Project(
+    return Change(
         "async_checkpoints",
         "Asynchronous checkpoints",
         "Stop only to copy the state to the hosts, and write it out in the background.",
         project_changes.asynchronous,
-        {"stall": Figure("The stall", f"{max(stall_s, 0.01):.3g}s", _time, source)},
+        {"stall": Figure("The stall", f"{max(stall_s, 0.01):.3g}s", parse_time, source)},
     )
 
 
-_HEALTH_CHECKS = Project(
+_HEALTH_CHECKS = Change(
     "health_checks",
     "Health checks",
     "Notice a fault by watching the hardware, and not by waiting for the timeout.",
     project_changes.health_checks,
     {
         "detection": Figure(
-            "Time to notice a fault", "30s", _time, f"Within 2 to 60 s: {_BYTEROBUST}, Table 3"
+            "Time to notice a fault", "30s", parse_time, f"Within 2 to 60 s: {_BYTEROBUST}, Table 3"
         ),
         "hangs": Figure("Faults that no check sees", "9.9%", _share, f"{_BYTEROBUST}, Table 1"),
     },
 )
 
-_ATTRIBUTION = Project(
-    "attribution",
+_ATTRIBUTION = Change(
+    ATTRIBUTION,
     "Better attribution",
     "Name the faulty node automatically, so that it is done quickly and seldom wrong.",
     project_changes.attribution,
     {
-        "time": Figure("Time to name the node", "30s", _time),
+        "time": Figure("Time to name the node", "30s", parse_time),
         "accuracy": Figure("Right diagnoses", "90.4%", _chance, "Minder, arXiv 2411.01791"),
     },
 )
 
-_IN_PROCESS = Project(
+_IN_PROCESS = Change(
     "in_process",
     "In-process restart",
     "After a fault in software, start again inside the running processes.",
@@ -111,60 +76,62 @@ _IN_PROCESS = Project(
             _share,
             "Software was 54 of 419: Llama 3, arXiv 2407.21783, Table 5",
         ),
-        "time": Figure("Time, without the load", "20s", _time),
+        "time": Figure("Time, without the load", "20s", parse_time),
         "success": Figure("Chance that it works", "90%", _chance),
     },
 )
 
 
-def _warm_spares(scenario: Scenario) -> Project:
+def _warm_spares(scenario: Scenario) -> Change:
     time_s = np.interp(scenario.cluster.gpus, list(_IN_PLACE_S), list(_IN_PLACE_S.values()))
     source = f"A restart in place, at the nearest sizes of {_BYTEROBUST}, Table 7"
-    return Project(
+    return Change(
         "warm_spares",
         "Warm spares",
         "Swap the faulty node for one that stands ready, and keep the rest of the job up.",
         project_changes.warm_spares,
         {
-            "time": Figure("Time, without the load", f"{time_s:.0f}s", _time, source),
+            "time": Figure("Time, without the load", f"{time_s:.0f}s", parse_time, source),
             "success": Figure("Chance that it works", "95%", _chance),
         },
     )
 
 
-_PEER_MEMORY = Project(
+_PEER_MEMORY = Change(
     "peer_memory",
     "Peer-memory restore",
     "Keep frequent checkpoints in the memory of pairs of nodes, and restore from those.",
     project_changes.peer_memory,
     {
         "stall": Figure(
-            "The stall", "0.2s", _time, f"Within 0.01 to 1.84 s: {_BYTEROBUST}, Table 8"
+            "The stall", "0.2s", parse_time, f"Within 0.01 to 1.84 s: {_BYTEROBUST}, Table 8"
         ),
-        "load": Figure("Time to restore", "5s", _time),
+        "load": Figure("Time to restore", "5s", parse_time),
     },
 )
 
-_ELASTIC = Project(
+_ELASTIC = Change(
     ELASTIC,
     "Elastic replicas",
     "Go on without the replica that was hit, in place of swapping nodes and restoring.",
     project_changes.elastic,
     {
         "replicas": Figure("Replicas, or the nearest that fit", "12", _replicas, _FT_HSDP),
-        "time": Figure("The others' pause", "90s", _time, f"Half of a stop of 3 min: {_FT_HSDP}"),
-        "absence": Figure("Time that one is out, after that", "7m", _time, _FT_HSDP),
+        "time": Figure(
+            "The others' pause", "90s", parse_time, f"Half of a stop of 3 min: {_FT_HSDP}"
+        ),
+        "absence": Figure("Time that one is out, after that", "7m", parse_time, _FT_HSDP),
         "success": Figure("Chance that it works", "98%", _chance),
         "overhead": Figure(
             "Speed lost for good",
             "3%",
             _share,
-            f"{_ASSUMED}; torchft's users report up to over 10%",
+            f"{ASSUMED}; torchft's users report up to over 10%",
         ),
     },
 )
 
-_REPEAT_OFFENDERS = Project(
+_REPEAT_OFFENDERS = Change(
     "repeat_offenders",
     "Remove repeat offenders",
     "Retire a node at its third fault.",
@@ -179,19 +146,19 @@ _REPEAT_OFFENDERS = Project(
     },
 )
 
-_SILENT_FAULTS = Project(
+_SILENT_FAULTS = Change(
     "silent_fault_checks",
     "Checks for silent faults",
     "Watch each rank's step time for stragglers, and screen for corruption.",
     project_changes.silent_faults,
     {
-        "straggler": Figure("Time to notice a straggler", "10m", _time),
-        "corruption": Figure("Time to notice a corruption", "1h", _time),
+        "straggler": Figure("Time to notice a straggler", "10m", parse_time),
+        "corruption": Figure("Time to notice a corruption", "1h", parse_time),
     },
 )
 
 
-def catalogue(scenario: Scenario) -> list[Project]:
+def catalogue(scenario: Scenario) -> list[Change]:
     """Every project, with the figures that suit this job's size."""
     return [
         _asynchronous(scenario),
@@ -204,59 +171,3 @@ def catalogue(scenario: Scenario) -> list[Project]:
         _SILENT_FAULTS,
         _ELASTIC,
     ]
-
-
-def _as_written(project: Project, given: Mapping[str, Any]) -> dict[str, Any]:
-    """The figures as text or plain numbers. A time may have come in seconds, under NAME_s."""
-    written = {name: python_values.plain(value) for name, value in given.items()}
-    for name, figure in project.figures.items():
-        in_seconds = name + python_values.SECONDS
-        if in_seconds in given and figure.parse is _time and not on_command_line():
-            del written[in_seconds]
-            key = f"{project.id}.{name}"
-            written[name] = python_values.time_argument(key, given.get(name), given[in_seconds])
-    return written
-
-
-def _with_figures(project: Project, given: Mapping[str, Any]) -> Project:
-    figures = dict(project.figures)
-    for name, value in _as_written(project, given).items():
-        key = f"{project.id}.{name}"
-        if name not in figures:
-            problem = f"is not a figure of this project. {suggest(str(name), figures)}"
-            raise InputError(problem, "--project", key=key)
-        try:
-            figures[name].parse(value)
-        except ValueError as error:
-            raise InputError(str(error), "--project", key=key) from None
-        figures[name] = figures[name]._replace(value=str(value), source=_GIVEN)
-    return replace(project, figures=figures)
-
-
-def _left_out(project: Project) -> Project:
-    return replace(project, change=lambda *_: "It was left out.")
-
-
-def chosen(scenario: Scenario, given: Mapping[str, Any]) -> list[Project]:
-    """The catalogue, with the user's figures. Raises InputError for a bad one.
-
-    `given` has, by a project's id, some of its figures, or False to leave it out.
-    """
-    projects = {project.id: project for project in catalogue(scenario)}
-    for name, figures in given.items():
-        if name not in projects:
-            problem = f"{quote(name)} is not a project. {suggest(str(name), projects)}"
-            raise InputError(problem, "--project")
-        project = projects[name]
-        if isinstance(figures, Mapping):
-            projects[name] = _with_figures(project, figures)
-        elif str(figures).lower() in _OFF:
-            projects[name] = _left_out(project)
-        else:
-            first, figure = next(iter(project.figures.items()))
-            choices = either(
-                f"{{{first}: {figure.value}}}, or off", f'{{"{first}": "{figure.value}"}}, or False'
-            )
-            problem = f"takes figures, like {choices}. Write one of those."
-            raise InputError(problem, "--project", key=name)
-    return list(projects.values())

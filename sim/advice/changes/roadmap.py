@@ -1,23 +1,22 @@
 """Projects in the order to do them, each valued on top of those before it."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from typing import Any
 
-from sim.advice.changes.change import Change, Overrides
-from sim.advice.changes.projects import ELASTIC, QUICK_RECOVERY, Project
-from sim.advice.money.saving import Rated, Saving, saving, total
+from sim.advice.changes.change import Change, LacksInputError, UnfitError
+from sim.advice.changes.projects import ELASTIC, QUICK_RECOVERY
+from sim.advice.money.move import Move, Saving, total
 from sim.advice.settings import recommendation
-from sim.advice.settings.decision import Decision
+from sim.advice.settings.decision import Outcome
 from sim.advice.tuning.interval import Intervals
-from sim.advice.tuning.search import Peak
-from sim.advice.tuning.trial import Tuned, Tuner
+from sim.advice.tuning.trial import Overrides, Trial, Tuner
 from sim.base.errors import InputError
 from sim.base.internal import INTERNAL, brief_repr
-from sim.montecarlo import paired
+from sim.base.messages import Message
 from sim.montecarlo.effort import step_rate
-from sim.montecarlo.paired import Estimate, Gain
+from sim.montecarlo.paired import Gain
 from sim.montecarlo.prepared import Prepared
 from sim.montecarlo.preparing import prepare
 from sim.scenario.loading.variants import varied
@@ -28,6 +27,7 @@ LEAST_GAIN = 2e-4  # of goodput: no one starts a project for less
 SEARCH_STEPS = 3000  # the top is flat, so a rough interval costs a project next to nothing
 STEPS_FOR_A_RUN = 150  # each figure rests on at most so many for each of the scenario's runs
 LEAST_RUNS = 20
+_RELOADING = ("warm_spares", "in_process")  # projects whose times leave out the load
 MUCH_THE_SAME = 1.1  # an interval that is off by this factor loses next to nothing
 
 
@@ -45,6 +45,8 @@ class Step:
     settings: dict[str, Any]  # overrides, on top of the recommended ones and those before
     figures: dict[str, dict[str, str]]  # by name: its meaning, value and source
     margin: float | None = field(metadata=INTERNAL)  # half of the gain's 95% interval
+    scenario: Scenario = field(metadata=INTERNAL, repr=False)  # with it and all before it
+    is_users: bool = field(metadata=INTERNAL)
 
     __repr__ = brief_repr
 
@@ -58,6 +60,8 @@ class Skipped:
     reason: str
     gain: float | None  # None unless it was tried
     figures: dict[str, dict[str, str]]
+    is_users: bool = field(metadata=INTERNAL)
+    lacks_input: bool = field(metadata=INTERNAL)  # the scenario says too little to value it
 
     __repr__ = brief_repr
 
@@ -72,11 +76,72 @@ class Total:
     margin: float | None = field(metadata=INTERNAL)
 
 
-class Roadmap(NamedTuple):
-    """What to do in order, and what not to."""
+_Attempt = tuple[Overrides, Move] | UnfitError
 
-    steps: list[Step]
-    skipped: list[Skipped]
+
+def _figures(project: Change) -> dict[str, dict[str, str]]:
+    return {
+        name: {"meaning": figure.meaning, "value": figure.value, "source": figure.source}
+        for name, figure in project.figures.items()
+    }
+
+
+def _sample_of(job: Prepared) -> tuple[int, float]:
+    """A number of runs and their duration, which take a bounded time."""
+    runs = job.simulation.runs
+    steps = STEPS_FOR_A_RUN * max(runs, LEAST_RUNS)
+    rate = step_rate(job)
+    count = min(max(math.ceil(steps / (rate * job.duration_s)), LEAST_RUNS), runs)
+    return count, min(job.duration_s, steps / min(count, LEAST_RUNS) / rate)
+
+
+def _keeps_its_intervals(trial: Trial, job: Prepared) -> bool:
+    """Whether the intervals that suit `trial` suit `job` too, which saves most of the searches."""
+    old = trial.job
+    if job.allocations or job.memory != old.memory:
+        return False
+    if job.recovery.drop_replica != old.recovery.drop_replica:
+        return False
+    if job.memory and job.recovery.replace_node != old.recovery.replace_node:
+        return False  # it decides how often a restart has to go to storage
+    ratio = (exact.best_interval(job.core) or 0) / (exact.best_interval(old.core) or math.inf)
+    return 1 / MUCH_THE_SAME < ratio < MUCH_THE_SAME
+
+
+def _noise(gain: Gain) -> float:
+    return max(gain.margin or 0.0, LEAST_GAIN)
+
+
+def _against(project: Change, gain: Gain) -> UnfitError | None:
+    """Why a project with this gain is skipped. A user's lever stays unless it does harm."""
+    noise = _noise(gain)
+    if gain.value < -noise:
+        return UnfitError(f"It would lose {-100 * gain.value:.2f} points, on top of the others.")
+    if gain.value < noise and not project.is_users:
+        return UnfitError("It gains too little to tell, on top of the others.")
+    return None
+
+
+class Roadmap:
+    """The steps from the recommended job on, and the projects that are none.
+
+    Elastic replicas come last, as they undo two of the other projects.
+    """
+
+    def __init__(
+        self, projects: Sequence[Change], start: Outcome, duration_s: float, tuner: Tuner
+    ) -> None:
+        """Every project is tried for `duration_s` or less, as some would never finish the work."""
+        self.steps: list[Step] = []
+        self.skipped: list[Skipped] = []
+        self._start = start
+        self._scenario = start.scenario  # as it stands after the steps so far
+        self._tuner = replace(tuner, intervals=Intervals(tuner.runner, SEARCH_STEPS))
+        self._sample = _sample_of(start.job.lasting(duration_s))
+        if projects:
+            self._trial = self._tuner.trial(self._sampled(start.job), start.interval_s)
+            self._in_order([project for project in projects if project.id != ELASTIC])
+            self._in_order([project for project in projects if project.id == ELASTIC])
 
     @property
     def quick_recovery(self) -> Total | None:
@@ -92,193 +157,87 @@ class Roadmap(NamedTuple):
             margin=sum(step.margin or 0.0 for step in steps),
         )
 
+    def cautions(self) -> Iterator[Message]:
+        """A warning if a quicker restart seems to load nothing."""
+        loads_nothing = not self._start.scenario.restart.load
+        if loads_nothing and any(step.id in _RELOADING for step in self.steps):
+            text = (
+                "is 0, so the roadmap's quicker restarts load no checkpoint, which flatters them. "
+                "Give the load apart from the rest of the restart."
+            )
+            yield Message(text, key="restart.load")
 
-@dataclass(frozen=True)
-class _State:
-    """The job after some of the projects."""
+    def _sampled(self, job: Prepared) -> Prepared:
+        runs, duration_s = self._sample
+        simulation = job.simulation.model_copy(update={"runs": runs, "precision": None})
+        return replace(job.lasting(duration_s), simulation=simulation)
 
-    scenario: Scenario
-    job: Prepared
-    interval_s: float
-    estimate: Estimate
+    def _in_order(self, projects: Sequence[Change]) -> None:
+        """Every waiting project is tried again after each that is taken, as their gains overlap."""
+        waiting = {project.id: project for project in projects}
+        attempts: dict[str, _Attempt] = {}  # on the job as it stands
+        while waiting:
+            attempts = attempts or {name: self._attempt(each) for name, each in waiting.items()}
+            leader = max(attempts, key=lambda name: self._merit(attempts[name]))
+            project, attempt = waiting.pop(leader), attempts.pop(leader)
+            if isinstance(attempt, UnfitError):
+                self._skip(project, attempt, None)
+            elif reason := _against(project, attempt[1].gain):
+                self._skip(project, reason, attempt[1].gain.value)
+            else:
+                self._take(project, *attempt)
+                attempts = {}
 
-
-@dataclass(frozen=True)
-class _Trial:
-    settings: Overrides
-    after: _State
-    gain: Gain
-    saving: Saving | None
-
-
-def as_project(change: Change) -> Project:
-    """A user's lever, as a project without figures."""
-    return Project(change.id, change.label, "A lever of your own.", lambda *_: change.overrides, {})
-
-
-def _figures(project: Project) -> dict[str, dict[str, str]]:
-    return {
-        name: {"meaning": figure.meaning, "value": figure.value, "source": figure.source}
-        for name, figure in project.figures.items()
-    }
-
-
-def _sampler(job: Prepared) -> Callable[[Prepared], Prepared]:
-    """What gives a variant the length of `job`, and runs that take a bounded time."""
-    runs = job.simulation.runs
-    steps = STEPS_FOR_A_RUN * max(runs, LEAST_RUNS)
-    rate = step_rate(job)
-    count = min(max(math.ceil(steps / (rate * job.duration_s)), LEAST_RUNS), runs)
-    duration_s = min(job.duration_s, steps / min(count, LEAST_RUNS) / rate)
-
-    def sample(variant: Prepared) -> Prepared:
-        update = {"runs": count, "precision": None}
-        simulation = variant.simulation.model_copy(update=update)
-        return replace(variant.lasting(duration_s), simulation=simulation)
-
-    return sample
-
-
-def _keeps_its_intervals(state: _State, job: Prepared) -> bool:
-    """Whether the intervals that suit `state` suit `job` too, which saves most of the searches."""
-    old = state.job
-    if job.allocations or job.memory != old.memory:
-        return False
-    if job.recovery.drop_replica != old.recovery.drop_replica:
-        return False
-    if job.memory and job.recovery.replace_node != old.recovery.replace_node:
-        return False  # it decides how often a restart has to go to storage
-    ratio = (exact.best_interval(job.core) or 0) / (exact.best_interval(old.core) or math.inf)
-    return 1 / MUCH_THE_SAME < ratio < MUCH_THE_SAME
-
-
-class _Builder:
-    """Holds the job as it stands, and the roadmap so far."""
-
-    def __init__(self, decision: Decision, timed: Prepared, tuner: Tuner) -> None:
-        start = decision.recommended
-        self.work_s = start.work_s
-        self.sample = _sampler(timed)
-        self.tuner = replace(tuner, intervals=Intervals(tuner.runner, SEARCH_STEPS))
-        job = self.sample(start.job)
-        estimate = self.tuner.estimate(job, start.interval_s)
-        self.state = _State(start.scenario, job, start.interval_s, estimate)
-        self.goodput = start.goodput
-        self.roadmap = Roadmap([], [])
-        self._simulated: Estimate | None = None
-
-    def _before(self, tuner: Tuner) -> Rated:
-        """The job as it stands, simulated if what it is held against has to be."""
-        state = self.state
-        if not tuner.simulates or state.estimate.runs:
-            return Rated(state.job, state.estimate)
-        self._simulated = self._simulated or tuner.estimate(state.job, state.interval_s)
-        return Rated(state.job, self._simulated)
-
-    def attempt(self, project: Project) -> _Trial | str:
-        """The project on top of the job as it stands, at its best intervals; or why it is not."""
-        state = self.state
-        overrides = project.overrides(state.scenario, state.job)
-        if isinstance(overrides, str):
-            return overrides
+    def _attempt(self, project: Change) -> _Attempt:
         try:
-            scenario = varied(state.scenario, overrides)
+            overrides = project.overrides(self._scenario, self._trial.job)
+            scenario = varied(self._scenario, overrides)
+        except UnfitError as unfit:
+            return unfit
         except InputError as error:
-            return f"It does not fit the job: {error.key}: {error.problem}"
-        job = self.sample(prepare(scenario))
-        tuner = replace(self.tuner, simulates=bool(job.no_exact or state.estimate.runs))
-        if tuner.simulates and _keeps_its_intervals(state, job):
-            tuned = Tuned(job, Peak(state.interval_s), tuner.estimate(job, state.interval_s))
-        else:
-            tuned = tuner.tune(job)
-        interval_s = tuned.interval.value
-        before = self._before(tuner)
-        return _Trial(
-            settings=overrides | recommendation.intervals(tuned.job, interval_s),
-            after=_State(scenario, tuned.job, interval_s, tuned.estimate),
-            gain=paired.gain(tuned.estimate, before.estimate),
-            saving=saving(before, Rated(tuned.job, tuned.estimate), self.work_s),
+            return UnfitError(f"It does not fit the job: {error.key}: {error.problem}")
+        job = self._sampled(prepare(scenario))
+        retune = not _keeps_its_intervals(self._trial, job)
+        return overrides, Move.to(job, self._trial, self._tuner, retune)
+
+    def _merit(self, attempt: _Attempt) -> tuple[bool, float]:
+        """A project that adds to the bill comes after any that gains without doing so."""
+        if isinstance(attempt, UnfitError):
+            return False, -math.inf
+        _, move = attempt
+        saving = move.saving(self._start.work_s)
+        is_clear = move.gain.value >= _noise(move.gain)
+        return is_clear and not (saving and saving.costs_more), move.gain.value
+
+    def _skip(self, project: Change, why: UnfitError, gain: float | None) -> None:
+        skipped = Skipped(
+            id=project.id,
+            label=project.label,
+            reason=str(why),
+            gain=gain,
+            figures=_figures(project),
+            is_users=project.is_users,
+            lacks_input=isinstance(why, LacksInputError),
         )
+        self.skipped.append(skipped)
 
-    def settle(self, project: Project, trial: _Trial | str) -> bool:
-        """Put the project next in the roadmap, or among the skipped. Returns if it was taken."""
-        if isinstance(trial, str):
-            self._skip(project, trial, None)
-        elif reason := _against(project, trial.gain):
-            self._skip(project, reason, trial.gain.value)
-        else:
-            self._take(project, trial)
-            return True
-        return False
-
-    def _skip(self, project: Project, reason: str, gain: float | None) -> None:
-        skipped = Skipped(project.id, project.label, reason, gain, _figures(project))
-        self.roadmap.skipped.append(skipped)
-
-    def _take(self, project: Project, trial: _Trial) -> None:
-        after = trial.after
-        self.goodput += trial.gain.value
+    def _take(self, project: Change, overrides: Overrides, move: Move) -> None:
+        settings = overrides | recommendation.intervals(move.after.job, move.after.interval_s)
+        self._scenario = varied(self._scenario, settings)
+        self._trial = replace(move.after, job=self._sampled(prepare(self._scenario)))
+        goodput = self.steps[-1].goodput if self.steps else self._start.goodput
         step = Step(
             id=project.id,
             label=project.label,
             description=project.description,
-            gain=trial.gain.value,
-            gain_stderr=trial.gain.stderr,
-            goodput=self.goodput,
-            saving=trial.saving,
-            settings=trial.settings,
+            gain=move.gain.value,
+            gain_stderr=move.gain.stderr,
+            goodput=goodput + move.gain.value,
+            saving=move.saving(self._start.work_s),
+            settings=settings,
             figures=_figures(project),
-            margin=trial.gain.margin,
+            margin=move.gain.margin,
+            scenario=self._scenario,
+            is_users=project.is_users,
         )
-        self.roadmap.steps.append(step)
-        scenario = varied(self.state.scenario, trial.settings)
-        self.state = replace(after, scenario=scenario, job=self.sample(prepare(scenario)))
-        self._simulated = None
-
-
-def _noise(gain: Gain) -> float:
-    return max(gain.margin or 0.0, LEAST_GAIN)
-
-
-def _against(project: Project, gain: Gain) -> str | None:
-    """Why a project with this gain is skipped. A user's lever stays unless it does harm."""
-    noise = _noise(gain)
-    if gain.value < -noise:
-        return f"It would lose {-100 * gain.value:.2f} points, on top of the others."
-    is_users = not project.figures
-    if gain.value < noise and not is_users:
-        return "It gains too little to tell, on top of the others."
-    return None
-
-
-def _merit(trial: _Trial | str) -> tuple[bool, float]:
-    """A project that adds to the bill comes after any that gains without doing so."""
-    if isinstance(trial, str):
-        return False, -math.inf
-    costs_more = bool(trial.saving and trial.saving.costs_more)
-    is_clear = trial.gain.value >= _noise(trial.gain)
-    return is_clear and not costs_more, trial.gain.value
-
-
-def _largest_gain_first(builder: _Builder, projects: Sequence[Project]) -> None:
-    """Every waiting project is tried again after each that is taken, as their gains overlap."""
-    waiting = {project.id: project for project in projects}
-    trials: dict[str, _Trial | str] = {}  # on the job as it stands
-    while waiting:
-        trials = trials or {name: builder.attempt(project) for name, project in waiting.items()}
-        leader = max(trials, key=lambda name: _merit(trials[name]))
-        if builder.settle(waiting.pop(leader), trials.pop(leader)):
-            trials = {}
-
-
-def build(
-    projects: Sequence[Project], decision: Decision, timed: Prepared, tuner: Tuner
-) -> Roadmap:
-    """The roadmap from the recommended job on. `timed` is that job for a fixed time.
-
-    Elastic replicas come last, as they undo two of the other projects.
-    """
-    builder = _Builder(decision, timed, tuner)
-    _largest_gain_first(builder, [project for project in projects if project.id != ELASTIC])
-    _largest_gain_first(builder, [project for project in projects if project.id == ELASTIC])
-    return builder.roadmap
+        self.steps.append(step)

@@ -3,26 +3,15 @@
 A finite spare pool is paid for, and an unlimited one is not. Nor is time in the queue.
 """
 
-from dataclasses import dataclass
-
 import numpy as np
 
+from sim.advice.tuning.trial import Trial, Tuner
 from sim.base.units import HOUR
 from sim.montecarlo import statistics
 from sim.montecarlo.paired import Estimate
 from sim.montecarlo.prepared import Prepared
 from sim.montecarlo.runs import Runs
 from sim.montecarlo.statistics import Spread
-
-
-@dataclass(frozen=True)
-class Bill:
-    """The cost of a job of a fixed duration. It varies only with the time spent in the queue."""
-
-    duration_s: float
-    cost: Spread
-    total: float  # the mean
-    not_useful: float
 
 
 def _an_hour(job: Prepared) -> float | None:
@@ -79,12 +68,12 @@ def added_a_day(changed: Prepared, job: Prepared, old: Estimate) -> float | None
     return (after - before) * 24 * _paid_share(old)
 
 
-def bill(job: Prepared, today: Estimate, runs: Runs | None) -> Bill | None:
-    """The cost of a job that has a duration and a price. One that can queue needs its `runs`."""
+def of_a_duration(trial: Trial, tuner: Tuner) -> Spread | None:
+    """What a job of a fixed duration costs. That varies only with its time in the queue."""
+    job = trial.job
     an_hour = _an_hour(job)
-    if an_hour is None or job.has_work:
+    if an_hour is None:
         return None
-    queued_s = runs["queued"] if runs else np.zeros(1)
-    cost = statistics.spread((job.duration_s - queued_s) / HOUR * an_hour)
-    total = cost.mean or 0.0
-    return Bill(job.duration_s, cost, total, total * (1 - useful_per_paid(job, today)))
+    if job.allocations:
+        return of_runs(job, tuner.runs(job, trial.interval_s))
+    return statistics.spread(np.array([job.duration_s / HOUR * an_hour]))

@@ -1,11 +1,14 @@
 """When the work will be done, and what it will cost."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from sim.advice.money import cost
+from sim.base.messages import Message
 from sim.engine.tally import Floats
+from sim.fleet.estimates import exponential
 from sim.montecarlo import paired, statistics
 from sim.montecarlo.batches import simulate
 from sim.montecarlo.effort import step_cost
@@ -16,10 +19,14 @@ from sim.montecarlo.runs import Request, join
 from sim.montecarlo.statistics import Spread
 from sim.scenario.schema.scenario import Scenario
 
+ON_TIME = 0.9  # the share of runs that must meet a deadline
+
+
 # A 99th percentile needs more runs than a mean does.
 TIMES_THE_RUNS = 10
 ENOUGH_RUNS = 20_000
 ENOUGH_FAULTS = 10**7  # with stops, in all the runs
+FEW_FAILURES = 30  # under this, the rate's 95% interval spans over a factor of two
 
 
 @dataclass(frozen=True)
@@ -75,3 +82,15 @@ def forecast(job: Prepared, interval_s: float, seen: int, runner: Runner) -> For
         estimate=paired.estimate(runs),
         most_in_repair=int(runs["most_in_repair"].max()),
     )
+
+
+def cautions(scenario: Scenario) -> Iterator[Message]:
+    """A warning if the failure rate rests on a few failures."""
+    seen = failures_seen(scenario)
+    if 0 < seen < FEW_FAILURES:
+        low, high = exponential(seen, gpu_time_s=seen).gpu_mtbf_interval_s
+        text = (
+            f"with only {seen} seen, the true time between faults may be {low:.2g} to {high:.2g} "
+            "times this one (95%). The goodput and the savings do not allow for that."
+        )
+        yield Message(text, key="failures.observed")

@@ -8,6 +8,7 @@ from datetime import date, datetime, time, timedelta
 from dateutil import parser
 
 from sim.base.errors import InputError, quote, read
+from sim.base.messages import Message, either, given_as
 from sim.base.units import parse_duration
 from sim.scenario.loading.python_values import plain
 from sim.scenario.schema.scenario import Scenario
@@ -84,20 +85,20 @@ def schedule(start: When | None, deadline: When | None) -> Schedule:
 
     A date without a time is its first moment. Raises InputError for a bad value.
     """
-    begins = None if start is None else read(_parse, start, "--start")
-    due = None if deadline is None else read(_parse, deadline, "--deadline")
+    begins = None if start is None else read(_parse, start, given_as("--start"))
+    due = None if deadline is None else read(_parse, deadline, given_as("--deadline"))
     today = _midnight(date.today())
     if isinstance(begins, float):
         begins = Schedule(today).at(begins)
         if not begins:
-            raise InputError(f"is past the calendar's end. {_EXAMPLE}", "--start")
+            raise InputError(f"is past the calendar's end. {_EXAMPLE}", given_as("--start"))
     assert not isinstance(begins, float)
     if not isinstance(due, datetime):
         return Schedule(begins, due)
     begins = begins or today
     if due <= begins:
         problem = f"is not after the start, {begins:%Y-%m-%d}. Give a later date, or another start."
-        raise InputError(problem, "--deadline")
+        raise InputError(problem, given_as("--deadline"))
     return Schedule(begins, (due - begins).total_seconds())
 
 
@@ -106,9 +107,11 @@ def dates_for(scenarios: Sequence[Scenario], start: When | None, deadline: When 
     dates = schedule(start, deadline)
     for scenario in scenarios:
         if deadline is not None and not scenario.job.work:
-            problem = (
-                f"needs the job's work, which {scenario.name} does not give. "
-                "Add a workload, or job.work, like --set job.work=45d."
+            problem = Message(
+                f"needs the job's work, which {scenario.name} does not give. ",
+                "Add a workload, or job.work, like ",
+                either("--set job.work=45d", 'sim.load(scenario, {"job.work": "45d"})'),
+                ".",
             )
-            raise InputError(problem, "--deadline")
+            raise InputError(problem, given_as("--deadline"))
     return dates

@@ -2,17 +2,15 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
-from functools import cache
+from dataclasses import dataclass, field
 from itertools import takewhile
 
 from sim.advice.tuning import sawtooth
 from sim.advice.tuning.curves import Dot
 from sim.advice.tuning.search import Edge
-from sim.advice.tuning.trial import Tuned, Tuner
+from sim.advice.tuning.trial import Trial, Tuner
 from sim.base.internal import INTERNAL
-from sim.montecarlo import paired
-from sim.montecarlo.paired import Estimate, Gain
+from sim.montecarlo.paired import Gain
 from sim.montecarlo.prepared import Prepared
 from sim.montecarlo.preparing import prepare
 from sim.scenario.loading.variants import on_gpus
@@ -58,8 +56,6 @@ class IntervalAdvice:
     memory: MemoryAdvice | None
     bounds: Bounds
     on_a_cliff: bool  # a slightly longer one would miss its last checkpoint before a time limit
-    margin: float | None = field(metadata=INTERNAL)  # half of the goodput's 95% interval
-    today: Estimate = field(metadata=INTERNAL, repr=False, compare=False)
     today_gap: Gain = field(metadata=INTERNAL)  # the best minus today's
 
 
@@ -89,11 +85,11 @@ def bounds(job: Prepared, max_stall: float, max_lost_work: float) -> Bounds:
 
 
 def _end_of_range(
-    is_near: Callable[[float], bool], best: Tuned, factor: float, precision: float
+    is_near: Callable[[float], bool], best: Trial, factor: float, precision: float
 ) -> float | None:
     """Double or halve until goodput has dropped, then bisect, which suits snapping too."""
     snap = best.job.snap
-    inside_s = best.interval.value
+    inside_s = best.interval_s
     outside_s = snap(inside_s * factor)
     if width := sawtooth.width(best.job, inside_s):  # a doubling could jump a trough
         across = (snap(inside_s * factor ** (width * quarter / 4)) for quarter in range(1, 7))
@@ -102,7 +98,7 @@ def _end_of_range(
     while is_near(outside_s):
         if outside_s == inside_s:
             return inside_s  # one memory interval: there is nothing shorter
-        if not 1 / REACH < outside_s / best.interval.value < REACH:
+        if not 1 / REACH < outside_s / best.interval_s < REACH:
             return None
         inside_s = outside_s
         outside_s = snap(inside_s * factor)
@@ -117,10 +113,9 @@ def _end_of_range(
     return inside_s
 
 
-def _near_range(best: Tuned, tuner: Tuner) -> tuple[float | None, float | None]:
-    @cache
+def _near_range(best: Trial, tuner: Tuner) -> tuple[float | None, float | None]:
     def is_near(interval_s: float) -> bool:
-        return tuner.estimate(best.job, interval_s).goodput >= best.estimate.goodput - NEAR
+        return tuner.trial(best.job, interval_s).goodput >= best.goodput - NEAR
 
     precision = 0.02 if tuner.simulates else 1e-6
     shortest_s = _end_of_range(is_near, best, 0.499, precision)  # a half would round up
@@ -128,64 +123,60 @@ def _near_range(best: Tuned, tuner: Tuner) -> tuple[float | None, float | None]:
     return shortest_s, longest_s
 
 
-def on_one_tooth(advice: IntervalAdvice, teeth: Sequence[Dot]) -> IntervalAdvice:
-    """`advice` with its near range ended at the first dip in `teeth`, which bisection can skip."""
-    best_s = advice.best_s
-    if not best_s:
-        return advice
+def _on_one_tooth(
+    best: Trial, teeth: Sequence[Dot], low_s: float | None, high_s: float | None
+) -> tuple[float | None, float | None]:
+    """The near range, ended at the first dip in `teeth`, which bisection can skip."""
 
     def end(outwards: Sequence[Dot], bisected_s: float | None) -> float | None:
-        near = list(takewhile(lambda dot: dot.goodput >= advice.goodput - NEAR, outwards))
+        near = list(takewhile(lambda dot: dot.goodput >= best.goodput - NEAR, outwards))
         if len(near) == len(outwards):
             return bisected_s
-        return near[-1].x if near else best_s
+        return near[-1].x if near else best.interval_s
 
-    low_s, high_s = advice.within_s
-    shorter = [dot for dot in reversed(teeth) if dot.x < best_s]
-    longer = [dot for dot in teeth if dot.x > best_s]
-    return replace(advice, within_s=(end(shorter, low_s), end(longer, high_s)))
+    shorter = [dot for dot in reversed(teeth) if dot.x < best.interval_s]
+    longer = [dot for dot in teeth if dot.x > best.interval_s]
+    return end(shorter, low_s), end(longer, high_s)
 
 
-def _memory_advice(job: Prepared, best: Tuned) -> MemoryAdvice | None:
+def _memory_advice(job: Prepared, best: Trial) -> MemoryAdvice | None:
     if not job.memory or not best.job.memory:
         return None
     best_s = best.job.memory.interval_s
     return MemoryAdvice(best_s, in_steps(job, best_s), best.memory_edge, job.memory.interval_s)
 
 
-def advise(job: Prepared, best: Tuned, limits: Bounds, tuner: Tuner) -> IntervalAdvice:
-    """The advice on intervals, where `best` is `job` tuned."""
-    today_s = tuner.intervals.asked(job).value
-    today = tuner.estimate(job, today_s)
-    gap = paired.gain(best.estimate, today)
-    best_s = None if job.free_checkpoints else best.interval.value
+def advise(
+    today: Trial, best: Trial, teeth: Sequence[Dot], limits: Bounds, tuner: Tuner
+) -> IntervalAdvice:
+    """The advice on intervals, where `best` is `today` tuned, with any `teeth` around it."""
+    job = today.job
+    gap = best.gain_over(today)
+    best_s = None if job.free_checkpoints else best.interval_s
     return IntervalAdvice(
         best_s=best_s,
         best_steps=in_steps(job, best_s) if best_s else None,
-        edge=best.interval.edge,
-        within_s=_near_range(best, tuner) if best_s else (None, None),
-        goodput=best.estimate.goodput,
-        today_s=today_s,
+        edge=best.edge,
+        within_s=_on_one_tooth(best, teeth, *_near_range(best, tuner)) if best_s else (None, None),
+        goodput=best.goodput,
+        today_s=today.interval_s,
         today_loss=max(gap.value, 0.0),
         memory=_memory_advice(job, best),
         bounds=limits,
-        on_a_cliff=sawtooth.is_cliff(best.job, best.interval.value),
-        margin=paired.margin(best.estimate),
-        today=today,
+        on_a_cliff=sawtooth.is_cliff(best.job, best.interval_s),
         today_gap=gap,
     )
 
 
-def _resized(scenario: Scenario, gpus: int, best: Tuned, tuner: Tuner) -> Resized:
+def _resized(scenario: Scenario, gpus: int, best: Trial, tuner: Tuner) -> Resized:
     job = prepare(on_gpus(scenario, gpus)).lasting(best.job.duration_s)
     tuned = tuner.tune(job)
     untuned = job.with_memory_interval(best.job.memory_interval_s)
-    loss = tuned.estimate.goodput - tuner.estimate(untuned, best.interval.value).goodput
-    interval = tuned.interval
-    return Resized(gpus, interval.value, interval.edge, tuned.estimate.goodput, max(loss, 0.0))
+    loss = tuned.goodput - tuner.trial(untuned, best.interval_s).goodput
+    return Resized(gpus, tuned.interval_s, tuned.edge, tuned.goodput, max(loss, 0.0))
 
 
-def resize(scenario: Scenario, best: Tuned, tuner: Tuner) -> list[Resized]:
+def resize(scenario: Scenario, best: Trial, tuner: Tuner) -> list[Resized]:
     """Other sizes, at the same per-GPU rate and recovery times, with any pool in proportion."""
     today = scenario.cluster.gpus
     sizes = {min(max(round(today * factor), 1), 10**9) for factor in SIZES} - {today}

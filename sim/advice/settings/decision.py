@@ -1,25 +1,19 @@
 """Today's job against the recommended one, on faults that no search has met."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-from sim.advice.changes.change import Overrides
 from sim.advice.money import cost
-from sim.advice.money.cost import Bill
-from sim.advice.money.finish import Forecast, failures_seen, forecast
-from sim.advice.money.saving import Rated, Saving, saving
+from sim.advice.money.finish import ON_TIME, Forecast, failures_seen, forecast
+from sim.advice.money.move import Move, Saving
 from sim.advice.settings.recommendation import Recommendation
-from sim.advice.sizes.scaling import ON_TIME
-from sim.advice.tuning.trial import Tuner
+from sim.advice.tuning.trial import Overrides, Trial, Tuner
 from sim.base.internal import INTERNAL, brief_repr
-from sim.montecarlo import paired, statistics
-from sim.montecarlo.paired import Estimate, Gain
 from sim.montecarlo.prepared import Prepared
 from sim.montecarlo.preparing import prepare
 from sim.montecarlo.statistics import Spread
 from sim.scenario.loading.variants import varied
 from sim.scenario.schema.scenario import Scenario
-from sim.theory import exact
 
 SEEDS = 2**63  # a seed is below this
 _SPARES = "cluster.spare_nodes"
@@ -38,17 +32,15 @@ class Outcome:
     cost: Spread | None  # with a price
     deadline_chance: float | None
     scenario: Scenario = field(metadata=INTERNAL, repr=False)  # `run` gives it this goodput
-    job: Prepared = field(metadata=INTERNAL, repr=False)
-    estimate: Estimate = field(metadata=INTERNAL, repr=False, compare=False)
+    trial: Trial = field(metadata=INTERNAL, repr=False, compare=False)
     forecast: Forecast | None = field(metadata=INTERNAL, repr=False, compare=False)
-    bill: Bill | None = field(metadata=INTERNAL, repr=False)
 
     __repr__ = brief_repr
 
     @property
-    def margin(self) -> float | None:
-        """Half of the goodput's 95% interval."""
-        return paired.margin(self.estimate)
+    def job(self) -> Prepared:
+        """The job with these settings."""
+        return self.trial.job
 
     @property
     def work_s(self) -> float:
@@ -61,26 +53,9 @@ class Outcome:
         return bool(self.job.allocations and self.job.allocations.notice_s)
 
     @property
-    def rated(self) -> Rated:
+    def in_the_forecast(self) -> Trial:
         """The job with the goodput that its finish time and its cost rest on."""
-        return Rated(self.job, self.forecast.estimate if self.forecast else self.estimate)
-
-
-@dataclass(frozen=True)
-class Decision:
-    """The two outcomes, and what the second saves on the work of the first."""
-
-    today: Outcome
-    recommended: Outcome
-    gain: Gain
-    saving: Saving | None
-
-
-def bill_of(job: Prepared, interval_s: float, estimate: Estimate, tuner: Tuner) -> Bill | None:
-    """The cost of a job that has a duration and a price, and this goodput."""
-    if job.has_work or job.gpu_hour_price is None:
-        return None
-    return cost.bill(job, estimate, tuner.runs(job, interval_s) if job.allocations else None)
+        return replace(self.trial, estimate=self.forecast.estimate) if self.forecast else self.trial
 
 
 def _outcome(
@@ -88,47 +63,30 @@ def _outcome(
 ) -> Outcome:
     fresh_seed = {"simulation.seed": (scenario.simulation.seed + 1) % SEEDS}
     changed = varied(scenario, settings | fresh_seed)
-    job = prepare(changed)
-    interval_s = tuner.intervals.asked(job).value
-    if tuner.simulates:
-        runs = tuner.runs(job, interval_s)
-        estimate = paired.estimate(runs)
-        shares = statistics.shares(runs)
-    else:
-        estimate = tuner.estimate(job, interval_s)
-        shares = exact.shares(job.core, interval_s)
-
-    bill = bill_of(job, interval_s, estimate, tuner)
-    outlook = chance = None
-    if job.has_work:
-        outlook = forecast(job, interval_s, failures_seen(scenario), tuner.runner)
-        chance = outlook.chance_by(deadline_s)
-    priced = outlook or bill
+    trial = tuner.as_asked(prepare(changed))
+    outlook = None
+    if trial.job.has_work:
+        outlook = forecast(trial.job, trial.interval_s, failures_seen(scenario), tuner.runner)
     return Outcome(
         settings=settings,
-        interval_s=interval_s,
-        goodput=estimate.goodput,
-        stderr=estimate.stderr,
-        shares=shares,
+        interval_s=trial.interval_s,
+        goodput=trial.goodput,
+        stderr=trial.estimate.stderr,
+        shares=trial.shares,
         finish_s=outlook.finish_s if outlook else None,
-        cost=priced.cost if priced else None,
-        deadline_chance=chance,
+        cost=outlook.cost if outlook else cost.of_a_duration(trial, tuner),
+        deadline_chance=outlook.chance_by(deadline_s) if outlook else None,
         scenario=changed,
-        job=job,
-        estimate=estimate,
+        trial=trial,
         forecast=outlook,
-        bill=bill,
     )
 
 
-def _against(today: Outcome, recommended: Outcome) -> Decision:
-    gain = paired.NO_GAIN
-    if recommended is not today:
-        gain = paired.gain(recommended.estimate, today.estimate)
-    outlooks = (today.forecast, recommended.forecast)
-    gives_up = any(outlook and outlook.unfinished for outlook in outlooks)
-    saved = None if gives_up else saving(today.rated, recommended.rated, today.work_s)
-    return Decision(today, recommended, gain, saved)
+def saving(today: Outcome, recommended: Outcome) -> Saving | None:
+    """What the second saves on the work of the first. None if either may never finish."""
+    if any(each.forecast and each.forecast.unfinished for each in (today, recommended)):
+        return None
+    return Move(today.in_the_forecast, recommended.in_the_forecast).saving(today.work_s)
 
 
 def _is_late_with_fewer_spares(today: Outcome, recommended: Outcome) -> bool:
@@ -142,8 +100,8 @@ def _is_late_with_fewer_spares(today: Outcome, recommended: Outcome) -> bool:
 
 def decide(
     scenario: Scenario, advice: Recommendation, deadline_s: float | None, tuner: Tuner
-) -> Decision:
-    """Both jobs meet the same faults: those of the seed after the scenario's.
+) -> tuple[Outcome, Outcome]:
+    """Today's job and the recommended one, on the faults of the seed after the scenario's.
 
     Advice that saves neither time nor GPU-hours on those is withdrawn.
     """
@@ -158,8 +116,7 @@ def decide(
     if _is_late_with_fewer_spares(today, recommended):
         others = {key: value for key, value in advice.settings.items() if key != _SPARES}
         recommended = outcome_of(others)
-    decision = _against(today, recommended)
-    saved = decision.saving
+    saved = saving(today, recommended)
     if saved and saved.time_s < 0 and saved.gpu_hours < 0:
-        return _against(today, today)
-    return decision
+        return today, today
+    return today, recommended

@@ -8,6 +8,8 @@ import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from sim.montecarlo.prepared import Prepared
+
 
 @dataclass(frozen=True)
 class Framework:
@@ -26,10 +28,11 @@ class Framework:
 
 
 class Pasted(NamedTuple):
-    """What to paste into one framework, and what to know about it."""
+    """What to paste and what to know about it, by the framework's name, and the timeout in it."""
 
-    text: str
-    note: str
+    texts: dict[str, str]
+    notes: dict[str, str]
+    timeout_s: int | None
 
 
 LEAST_KEPT = 2  # torchtitan refuses 1, as the newest may be half written
@@ -108,7 +111,7 @@ FRAMEWORKS = (
 )
 
 
-def safe_timeout_s(wanted_s: float, step_s: float, stall_s: float, persist_s: float) -> int | None:
+def safe_timeout_s(wanted_s: float, job: Prepared) -> int | None:
     """The timeout to paste, in whole seconds: `wanted_s`, or more if a checkpoint needs it.
 
     A healthy rank can wait for another through a step and a stall, and through the background
@@ -117,19 +120,19 @@ def safe_timeout_s(wanted_s: float, step_s: float, stall_s: float, persist_s: fl
     """
     if not wanted_s:
         return None
-    checkpoint_s = step_s + 2 * stall_s + persist_s
+    checkpoint_s = (job.step_s or 0) + 2 * job.stall_s + job.persist_s
     return math.ceil(max(wanted_s, checkpoint_s))
 
 
 def settings(
     steps: int, timeout_s: int | None, keep: int | None = None, signalled: bool = False
-) -> dict[str, Pasted]:
+) -> Pasted:
     """What to paste, by the framework's name. No timeout in it applies to start-up.
 
     `keep` is a number of checkpoints, and `signalled` says that Slurm will warn of the time limit.
     """
     values = {"steps": steps, "seconds": timeout_s, "keep": keep and max(keep, LEAST_KEPT)}
-    by_name = {}
+    pasted = Pasted({}, {}, timeout_s)
     for framework in FRAMEWORKS:
         lines = list(framework.interval)
         notes = [framework.note]
@@ -141,7 +144,6 @@ def settings(
             notes.append(framework.keep_note)
         if signalled:
             notes.append(framework.signal_note)
-        text = framework.separator.join(lines)
-        note = " ".join(filter(None, notes))
-        by_name[framework.name] = Pasted(text.format(**values), note.format(**values))
-    return by_name
+        pasted.texts[framework.name] = framework.separator.join(lines).format(**values)
+        pasted.notes[framework.name] = " ".join(filter(None, notes)).format(**values)
+    return pasted

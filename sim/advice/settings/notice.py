@@ -4,11 +4,10 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
-from sim.advice.tuning.trial import Tuned, Tuner
+from sim.advice.tuning.trial import Trial, Tuner
 from sim.base.internal import INTERNAL
 from sim.base.messages import Message
 from sim.base.units import MINUTE, write_duration
-from sim.montecarlo import paired
 from sim.montecarlo.prepared import Prepared
 
 LONGEST_SIGNAL_S = 65_535  # sbatch's manual
@@ -61,7 +60,7 @@ def for_every_stop(job: Prepared) -> dict[str, str]:
     return overrides
 
 
-def advise(best: Tuned, tuner: Tuner) -> NoticeAdvice | None:
+def advise(best: Trial, tuner: Tuner) -> NoticeAdvice | None:
     """The advice on the notice, or None without a time limit that has room for one.
 
     It is None too where the job has no notice, and is clearly better off so.
@@ -71,17 +70,16 @@ def advise(best: Tuned, tuner: Tuner) -> NoticeAdvice | None:
         return None
     notice_s = to_ask_for_s(job)
     warned = replace(job, allocations=replace(job.allocations, notice_s=notice_s))
-    interval_s = tuner.storage(warned).value
-    estimate = tuner.estimate(warned, interval_s)
-    gain = paired.gain(estimate, best.estimate)
+    trial = tuner.trial(warned, tuner.storage(warned).value)
+    gain = trial.gain_over(best)
     if not job.allocations.notice_s and gain.value + (gain.margin or 0.0) < -HARMLESS:
         return None
     return NoticeAdvice(
         notice_s=notice_s,
         today_s=job.allocations.notice_s,
         sbatch=f"#SBATCH --signal=TERM@{notice_s:.0f}" if notice_s <= LONGEST_SIGNAL_S else None,
-        interval_s=interval_s,
-        goodput=estimate.goodput,
+        interval_s=trial.interval_s,
+        goodput=trial.goodput,
         gain=gain.value,
         gain_stderr=gain.stderr,
         margin=gain.margin,

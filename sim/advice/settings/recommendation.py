@@ -3,16 +3,13 @@
 import math
 from dataclasses import dataclass, replace
 
-from sim.advice.changes.change import Overrides
 from sim.advice.money.finish import failures_seen
 from sim.advice.settings import checkpoints, frameworks, notice, spares, timeout
 from sim.advice.settings.notice import NoticeAdvice
 from sim.advice.settings.spares import SparesAdvice
 from sim.advice.settings.timeout import TimeoutAdvice
-from sim.advice.tuning.search import Peak
-from sim.advice.tuning.trial import Tuned, Tuner
+from sim.advice.tuning.trial import Overrides, Trial, Tuner
 from sim.base.units import to_figures, write_duration
-from sim.montecarlo import paired
 from sim.montecarlo.prepared import Prepared
 from sim.montecarlo.preparing import prepare
 from sim.scenario.loading.variants import varied
@@ -24,13 +21,19 @@ RISKY = 0.02  # a chance of running out that a job with work to do should not ta
 
 
 @dataclass(frozen=True)
-class Advice:
+class Searches:
     """A job at its best intervals, and the search for each other setting."""
 
-    best: Tuned
+    best: Trial
     timeout: TimeoutAdvice | None
     spares: SparesAdvice | None
     notice: NoticeAdvice | None
+
+    @classmethod
+    def each_alone(cls, timed: Prepared, best: Trial, tuner: Tuner) -> "Searches":
+        """With the others as they are. `timed` is a job for a fixed time, and `best` that tuned."""
+        timing = timeout.advise(timed if best.job.free_checkpoints else best.job, tuner)
+        return cls(best, timing, spares.advise(best, tuner), notice.advise(best, tuner))
 
 
 @dataclass(frozen=True)
@@ -39,7 +42,7 @@ class Recommendation:
 
     today: Overrides
     settings: Overrides
-    evidence: Advice  # the last search for each setting
+    evidence: Searches  # the last search for each setting
 
 
 def _written(job: Prepared, interval_s: float) -> str:
@@ -89,7 +92,7 @@ def _timeout(advice: TimeoutAdvice | None, job: Prepared) -> Overrides:
     if not advice or advice.edge == "low" or advice.gain < WORTH_A_CHANGE:
         return {}
     best_s = advice.best.timeout_s
-    safe_s = frameworks.safe_timeout_s(best_s, job.step_s or 0, job.stall_s, job.persist_s)
+    safe_s = frameworks.safe_timeout_s(best_s, job)
     if not safe_s or best_s < advice.today.timeout_s <= safe_s:
         return {}
     return {"detection.timeout": write_duration(safe_s)}
@@ -105,32 +108,31 @@ def _notice(advice: NoticeAdvice | None, scenario: Scenario) -> Overrides:
     return settings
 
 
-def _tuned(scenario: Scenario, settings: Overrides, tuner: Tuner) -> Tuned:
+def _tuned(scenario: Scenario, settings: Overrides, tuner: Tuner) -> Trial:
     return tuner.tune(tuner.for_a_fixed_time(prepare(varied(scenario, settings))))
 
 
-def _is_worth_changing(best: Tuned, today: Prepared, today_s: float, tuner: Tuner) -> bool:
+def _is_worth_changing(best: Trial, today: Prepared, today_s: float, tuner: Tuner) -> bool:
     """Whether the best intervals are clearly better than today's, in the changed job."""
     if best.job.free_checkpoints and not best.job.memory:
         return False
     untuned = best.job.with_memory_interval(today.memory_interval_s)
-    gain = paired.gain(best.estimate, tuner.estimate(untuned, today_s))
+    gain = best.gain_over(tuner.trial(untuned, today_s))
     return gain.value > max(gain.margin or 0.0, WORTH_A_CHANGE)
 
 
-def _still_saving(best: Tuned, today_s: float, tuner: Tuner) -> Tuned:
+def _still_saving(best: Trial, today_s: float, tuner: Tuner) -> Trial:
     """`best`, with today's storage interval if no fault in the model ever needs storage.
 
     The model would then do best never to save, which no real job can risk.
     """
-    if best.interval.edge != "high":
+    if best.edge != "high":
         return best
-    interval_s = best.job.snap(today_s)
-    return replace(best, interval=Peak(interval_s), estimate=tuner.estimate(best.job, interval_s))
+    return tuner.trial(best.job, best.job.snap(today_s))
 
 
 def _pool_again(
-    scenario: Scenario, job: Prepared, others: Overrides, advice: Advice, tuner: Tuner
+    scenario: Scenario, job: Prepared, others: Overrides, advice: Searches, tuner: Tuner
 ) -> SparesAdvice | None:
     """The pool with the `others` applied, as false alarms drain nodes, and safe for any work."""
     pool = advice.spares
@@ -143,11 +145,11 @@ def _pool_again(
         return pool
     changed = prepare(varied(scenario, others)).with_memory_interval(best.job.memory_interval_s)
     seen = failures_seen(scenario)
-    least = spares.least_to_finish(changed, pool, best.interval.value, seen, tuner)
+    least = spares.least_to_finish(changed, pool, best.interval_s, seen, tuner)
     return spares.advise(best, tuner, least) if least > pool.best.spare_nodes else pool
 
 
-def recommend(scenario: Scenario, job: Prepared, alone: Advice, tuner: Tuner) -> Recommendation:
+def recommend(scenario: Scenario, job: Prepared, alone: Searches, tuner: Tuner) -> Recommendation:
     """What to change in `scenario`, starting from each setting's search `alone`.
 
     `job` is the scenario, prepared. A setting whose best gains next to nothing stays as it is.
@@ -156,7 +158,7 @@ def recommend(scenario: Scenario, job: Prepared, alone: Advice, tuner: Tuner) ->
     settings = _spares(advice.spares)
     if spares.lost_by_starving(advice.spares):
         best = _tuned(scenario, settings, tuner)
-        advice = Advice(
+        advice = Searches(
             best, timeout.advise(best.job, tuner), advice.spares, notice.advise(best, tuner)
         )
 
@@ -171,5 +173,5 @@ def recommend(scenario: Scenario, job: Prepared, alone: Advice, tuner: Tuner) ->
     best = _still_saving(advice.best, today_s, tuner)
     chosen = today
     if _is_worth_changing(best, job, today_s, tuner):
-        chosen = intervals(best.job, best.interval.value)
+        chosen = intervals(best.job, best.interval_s)
     return Recommendation(today, chosen | others | settings, advice)

@@ -1,5 +1,6 @@
 """How many spares give the most useful work for each GPU-hour paid, the spares' own included."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -8,8 +9,9 @@ import scipy
 from sim.advice.money import cost
 from sim.advice.money.finish import forecast
 from sim.advice.tuning.search import Edge, scan_peak
-from sim.advice.tuning.trial import Tuned, Tuner
+from sim.advice.tuning.trial import Trial, Tuner
 from sim.base.internal import INTERNAL, brief_repr
+from sim.base.messages import Message
 from sim.montecarlo import breakdown, paired
 from sim.montecarlo.prepared import ENDLESS_POOL, Prepared
 
@@ -70,7 +72,7 @@ def least_to_finish(
     return min(outlook.most_in_repair + 1, advice.long_run_nodes)
 
 
-def advise(best: Tuned, tuner: Tuner, least: int = 0) -> SparesAdvice | None:
+def advise(best: Trial, tuner: Tuner, least: int = 0) -> SparesAdvice | None:
     """The best pool of `least` nodes or more, or None if nothing says how long a repair takes."""
     job = best.job
     if not job.mean_repair_s:
@@ -80,14 +82,14 @@ def advise(best: Tuned, tuner: Tuner, least: int = 0) -> SparesAdvice | None:
     def measure(value: float) -> float:
         count = int(value)
         variant = replace(job, spare_nodes=count)
-        runs = tuner.runs(variant, best.interval.value)
+        runs = tuner.runs(variant, best.interval_s)
         estimate = paired.estimate(runs)
         goodput = estimate.goodput
         useful_per_paid = cost.useful_per_paid(variant, estimate)
         tried[count] = SparesPoint(count, goodput, useful_per_paid, breakdown.ran_out(runs))
         return useful_per_paid
 
-    plenty = tuner.runs(replace(job, spare_nodes=ENDLESS_POOL), best.interval.value)
+    plenty = tuner.runs(replace(job, spare_nodes=ENDLESS_POOL), best.interval_s)
     most = int(plenty["most_in_repair"].max()) + 1  # a larger pool is never used, and only costs
     grid = set(np.linspace(least, max(most, least), FIRST_TRIES).round().tolist())
     if job.spare_nodes is not None and job.spare_nodes >= least:
@@ -105,3 +107,13 @@ def advise(best: Tuned, tuner: Tuner, least: int = 0) -> SparesAdvice | None:
         curve=[tried[count] for count in sorted(tried)],
         long_run_is_bound=not breakdown.drains_come_alone(job, long_run_nodes),
     )
+
+
+def cautions(advice: SparesAdvice | None) -> Iterator[Message]:
+    """A warning if today's pool is so small that it skews the other searches."""
+    if lost := lost_by_starving(advice):
+        text = (
+            f"too few spares cost {100 * lost:.1f} points today. The decision and the roadmap "
+            "allow for that, but it skews the figures for each setting and lever alone."
+        )
+        yield Message(text, key="cluster.spare_nodes")

@@ -1,6 +1,7 @@
 """Which timeout: a long one is slow to notice a hang, and a short one takes pauses for hangs."""
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,7 +9,8 @@ import numpy as np
 from sim.advice.tuning.search import Edge, scan_peak
 from sim.advice.tuning.trial import Tuner
 from sim.base.internal import brief_repr
-from sim.base.units import DAY, LONGEST_S, to_figures
+from sim.base.messages import Message
+from sim.base.units import DAY, LONGEST_S, show_duration, to_figures
 from sim.montecarlo.prepared import Prepared
 from sim.scenario.schema.scenario import Pauses
 from sim.scenario.schema.sections import as_lognormal
@@ -43,11 +45,6 @@ class TimeoutAdvice:
         return self.best.goodput - self.today.goodput
 
 
-def shortest_safe_s(job: Prepared) -> float:
-    """A healthy rank can wait this long for another, whatever the pauses given."""
-    return job.stall_s + (job.step_s or 0.0)
-
-
 def _with_timeout(job: Prepared, timeout_s: float) -> Prepared:
     classes = tuple(
         replace(kind, detection=as_lognormal(timeout_s)) if kind.waits_for_timeout else kind
@@ -77,7 +74,7 @@ def advise(job: Prepared, tuner: Tuner) -> TimeoutAdvice | None:
     def measure(timeout_s: float) -> float:
         variant = _with_timeout(job, timeout_s)
         interval_s = tuner.storage(variant).value
-        goodput = tuner.estimate(variant, interval_s).goodput
+        goodput = tuner.trial(variant, interval_s).goodput
         alarms_a_day = variant.core.false_alarm_rate * DAY
         tried[timeout_s] = TimeoutPoint(timeout_s, alarms_a_day, interval_s, goodput)
         return goodput
@@ -91,3 +88,11 @@ def advise(job: Prepared, tuner: Tuner) -> TimeoutAdvice | None:
     peak = scan_peak(measure, sorted(_first_tries(pauses) | {today_s}), between)
     curve = [tried[timeout_s] for timeout_s in sorted(tried)]
     return TimeoutAdvice(tried[peak.value], peak.edge, tried[today_s], curve)
+
+
+def cautions(job: Prepared, advice: TimeoutAdvice | None) -> Iterator[Message]:
+    """A healthy rank can wait a step and a stall for another, whatever the pauses given."""
+    safe_s = job.stall_s + (job.step_s or 0.0)
+    if advice and advice.best.timeout_s < safe_s:
+        text = f"the best is under a step and a stall. Use {show_duration(safe_s)} or more."
+        yield Message(text, key="detection.timeout")

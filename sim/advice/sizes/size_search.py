@@ -11,9 +11,9 @@ from itertools import count
 import numpy as np
 
 from sim.advice.money import cost
-from sim.advice.money.finish import failures_seen, with_doubt
+from sim.advice.money.finish import ON_TIME, failures_seen, with_doubt
 from sim.advice.sizes import scaling
-from sim.advice.sizes.scaling import ON_TIME, Size, SizeAdvice
+from sim.advice.sizes.scaling import Size, SizeAdvice
 from sim.advice.tuning.trial import HOPELESS, Tuner
 from sim.base.errors import InputError
 from sim.base.units import HOUR
@@ -55,13 +55,13 @@ class _Sizes:
     def _tune(self, gpus: int) -> tuple[Size, Prepared]:
         job = prepare(on_gpus(self.scenario, gpus))
         tuned = self.tuner.tune(self.tuner.for_a_fixed_time(job))
-        goodput = tuned.estimate.goodput
+        goodput = tuned.goodput
         finish_s = total = None
         if goodput >= HOPELESS:
             finish_s = job.work_s / goodput
             if unit_cost := cost.per_useful_gpu_hour(job, tuned.estimate):
                 total = unit_cost * gpus * job.work_s / HOUR
-        size = Size(gpus, goodput, finish_s, total, tuned.interval.value)
+        size = Size(gpus, goodput, finish_s, total, tuned.interval_s)
         return size, job.with_memory_interval(tuned.job.memory_interval_s)
 
     def at(self, units: int) -> Size | None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from sim.advice.tuning import sawtooth
-from sim.advice.tuning.trial import Tuned, Tuner
+from sim.advice.tuning.trial import Trial, Tuner
 from sim.montecarlo import paired, statistics
 from sim.montecarlo.batches import simulate
 from sim.montecarlo.paired import Estimate
@@ -90,29 +90,31 @@ def with_dots(curves: IntervalCurves, job: Prepared, runs: int, runner: Runner) 
     return replace(curves, dots=dots)
 
 
-def around_the_best(best: Tuned, today_s: float, tuner: Tuner) -> IntervalCurves:
+def around_the_best(best: Trial, today_s: float, tuner: Tuner) -> IntervalCurves:
     """The curves around a best interval, with simulated points if it was found by simulation."""
     job = best.job
-    best_s = best.interval.value
+    best_s = best.interval_s
     dots = []
     if tuner.simulates:
         intervals_s = _settable(job, np.geomspace(1 / 8, 8, DOTS) * best_s)
-        dots = [_dot(interval_s, tuner.estimate(job, interval_s)) for interval_s in intervals_s]
+        dots = [
+            _dot(interval_s, tuner.trial(job, interval_s).estimate) for interval_s in intervals_s
+        ]
     peak = None
-    if not best.interval.edge and not job.free_checkpoints:
-        peak = best_s, best.estimate.goodput
+    if not best.edge and not job.free_checkpoints:
+        peak = best_s, best.goodput
     return replace(by_formula(job, today_s, best_s), dots=dots, best=peak)
 
 
-def teeth(best: Tuned, tuner: Tuner) -> list[Dot]:
+def teeth(best: Trial, tuner: Tuner) -> list[Dot]:
     """Close points on the sawtooth around the best interval, if a time limit makes one there."""
     job = best.job
-    best_s = best.interval.value
-    if best.interval.edge or not job.allocations or not sawtooth.matters(job, best_s):
+    best_s = best.interval_s
+    if best.edge or not job.allocations or not sawtooth.matters(job, best_s):
         return []
     reach = min(TEETH * best_s / job.allocations.time_limit_s, 0.7)
     intervals_s = _settable(job, (1 + np.linspace(-reach, reach, DOTS_ON_TEETH)) * best_s)
-    return [_dot(interval_s, tuner.estimate(job, interval_s)) for interval_s in intervals_s]
+    return [_dot(interval_s, tuner.trial(job, interval_s).estimate) for interval_s in intervals_s]
 
 
 def by_size(job: Prepared, interval_s: float) -> SizeCurves:

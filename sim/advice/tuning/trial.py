@@ -1,6 +1,7 @@
-"""A job at its best intervals, and its goodput there: exact, or simulated on the same faults."""
+"""A job at some intervals, and its goodput there: exact, or simulated on the same faults."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 from sim.advice.tuning.interval import Intervals, search_sample
 from sim.advice.tuning.search import Edge, Peak, find_peak
@@ -8,12 +9,14 @@ from sim.base.units import to_figures
 from sim.montecarlo import paired, statistics
 from sim.montecarlo.batches import simulate
 from sim.montecarlo.effort import step_rate
-from sim.montecarlo.paired import Estimate
+from sim.montecarlo.paired import Estimate, Gain
 from sim.montecarlo.precision import sample
 from sim.montecarlo.prepared import ENDLESS_POOL, Prepared
 from sim.montecarlo.runner import Runner
 from sim.montecarlo.runs import Request, Runs
 from sim.theory import exact
+
+Overrides = dict[str, Any]  # a scenario's dotted keys, with values as a file writes them
 
 LEAST_GOODPUT = 0.05  # below this, the time that the work takes is no guide to anything
 HOPELESS = 0.005  # a goodput at which the work is never done
@@ -22,13 +25,31 @@ SHORTEST_MEMORY_S = 0.1  # where no step time gives a limit
 
 
 @dataclass(frozen=True)
-class Tuned:
-    """A job at its best intervals."""
+class Trial:
+    """A job at one storage interval, and what it gets there."""
 
-    job: Prepared  # with the best memory interval, if it has that tier
-    interval: Peak
+    job: Prepared
+    interval_s: float
     estimate: Estimate
+    shares: dict[str, float]
+    edge: Edge = None  # of the search that found the interval, if one did
     memory_edge: Edge = None
+
+    @property
+    def goodput(self) -> float:
+        """The share of the time that is useful."""
+        return self.estimate.goodput
+
+    @property
+    def margin(self) -> float | None:
+        """Half of the goodput's 95% interval. It is 0 if that is exact."""
+        return paired.margin(self.estimate)
+
+    def gain_over(self, other: "Trial") -> Gain:
+        """This goodput minus the other's, with the error that is left when they are paired."""
+        if self.estimate is other.estimate:
+            return paired.NO_GAIN
+        return paired.gain(self.estimate, other.estimate)
 
 
 @dataclass(frozen=True)
@@ -38,6 +59,7 @@ class Tuner:
     runner: Runner
     intervals: Intervals
     simulates: bool  # if one variant needs simulation, those that it is held against get it too
+    _simulated: dict[tuple[Prepared, float], Trial] = field(default_factory=dict)
 
     @classmethod
     def of(cls, job: Prepared, runner: Runner) -> "Tuner":
@@ -49,12 +71,22 @@ class Tuner:
         request = Request(job, interval_s, range(job.simulation.runs))
         return sample([request], self.runner)[0]
 
-    def estimate(self, job: Prepared, interval_s: float) -> Estimate:
-        """The job's goodput at this storage interval."""
-        if self.simulates:
-            return paired.estimate(self.runs(job, interval_s))
-        shares = exact.shares(job.core, interval_s)
-        return Estimate(shares["useful"], queued=shares["queued"])
+    def trial(self, job: Prepared, interval_s: float) -> Trial:
+        """The job at this storage interval. No trial is simulated twice."""
+        if not self.simulates:
+            shares = exact.shares(job.core, interval_s)
+            return Trial(
+                job, interval_s, Estimate(shares["useful"], queued=shares["queued"]), shares
+            )
+        if (job, interval_s) not in self._simulated:
+            runs = self.runs(job, interval_s)
+            trial = Trial(job, interval_s, paired.estimate(runs), statistics.shares(runs))
+            self._simulated[job, interval_s] = trial
+        return self._simulated[job, interval_s]
+
+    def as_asked(self, job: Prepared) -> Trial:
+        """The job at the intervals that its scenario asks for."""
+        return self.trial(job, self.intervals.asked(job).value)
 
     def storage(self, job: Prepared) -> Peak:
         """The best storage interval of a step or more; the job's own if checkpoints are free."""
@@ -63,18 +95,19 @@ class Tuner:
             return Peak(job.snap(job.step_s), "low")
         return best
 
-    def tune(self, job: Prepared) -> Tuned:
+    def tune(self, job: Prepared) -> Trial:
         """The job at its best intervals.
 
         The two hardly interact, so one pass over each, and one more over storage, is enough.
         """
         storage = self.storage(job)
-        if not job.memory:
-            return Tuned(job, storage, self.estimate(job, storage.value))
-        memory = self._memory(job, job.memory.interval_s, storage.value)
-        job = job.with_memory_interval(memory.value)
-        storage = Peak(job.snap(storage.value)) if job.free_checkpoints else self.storage(job)
-        return Tuned(job, storage, self.estimate(job, storage.value), memory.edge)
+        memory_edge = None
+        if job.memory:
+            memory = self._memory(job, job.memory.interval_s, storage.value)
+            memory_edge = memory.edge
+            job = job.with_memory_interval(memory.value)
+            storage = Peak(job.snap(storage.value)) if job.free_checkpoints else self.storage(job)
+        return replace(self.trial(job, storage.value), edge=storage.edge, memory_edge=memory_edge)
 
     def _memory(self, job: Prepared, today_s: float, storage_s: float) -> Peak:
         short, runs = search_sample(job, self.intervals.steps)
@@ -97,10 +130,10 @@ class Tuner:
         """The job over the time that its work takes, as some settings would never finish that."""
         if not job.has_work:
             return job
-        trial = job.lasting(job.work_s)
+        timed = job.lasting(job.work_s)
         if job.spare_nodes is not None:  # a starved pool would stretch the time it is sized for
-            trial = replace(trial, spare_nodes=ENDLESS_POOL)
-        goodput = self.estimate(trial, self.storage(trial).value).goodput
+            timed = replace(timed, spare_nodes=ENDLESS_POOL)
+        goodput = self.trial(timed, self.storage(timed).value).goodput
         duration_s = job.work_s / max(goodput, LEAST_GOODPUT)
         if goodput < HOPELESS:  # more of the same would only take long
             duration_s = min(duration_s, HOPELESS_STEPS / step_rate(job))

@@ -5,8 +5,8 @@ from dataclasses import replace
 from datetime import timedelta
 from functools import partial
 
-from sim.advice.changes import change, levers
-from sim.advice.tuning.trial import Tuned, Tuner
+from sim.advice.changes import levers, what_ifs
+from sim.advice.tuning.trial import Trial, Tuner
 from sim.api.calc.facts import Best, CalcFacts
 from sim.api.calc.page import page
 from sim.base.errors import InputError
@@ -78,10 +78,10 @@ class CalcResult(CalcFacts, Result):
         return by_column({name: getattr(lever, name) for name in _COLUMNS} for lever in self.levers)
 
 
-def _best(tuned: Tuned) -> Best:
-    interval_s = tuned.interval.value
+def _best(tuned: Trial) -> Best:
+    interval_s = tuned.interval_s
     young_goodput = levers.young_at_its_best(tuned.job.core, interval_s)
-    return Best(interval_s, tuned.estimate.goodput, young_goodput)
+    return Best(interval_s, tuned.goodput, young_goodput)
 
 
 def _scenario(given: dict[str, object]) -> Scenario:
@@ -200,7 +200,7 @@ def calc(
         interval_s=interval_s,
         analytic=analytic,
         best=_best(tuned),
-        levers=levers.rank(list(change.standard(scenario, job)), scenario, tuned, tuner),
+        levers=levers.rank(what_ifs.standard(scenario, job), scenario, tuned, tuner),
         presets=presets,
         derived=scenario.derived,
         finish_s=finish_s,

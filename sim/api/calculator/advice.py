@@ -1,83 +1,70 @@
 """The calculator's decision, roadmap and levers, each with what it changes from what to what."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
-from sim.advice.changes.differences import Difference
-from sim.advice.tuning import sawtooth
+from sim.advice.changes.change import Difference, differences
+from sim.advice.plan import Plan
 from sim.api.calculator.glance import Glance
-from sim.api.calculator.short_plan import ShortPlan
-from sim.api.plan import decision, recommendations, roadmap
+from sim.api.plan import decision, roadmap
 from sim.report.blocks.assumptions import value_in_words
 from sim.report.blocks.common import lever_table, those_that_matter
 from sim.report.formatting import plural
 from sim.report.names import in_words
 from sim.report.page import Block, Heading, Table, Text
+from sim.scenario.schema.scenario import Scenario
 
 _MOST_DIFFERENCES = 8
 _CLASSES = "failures.classes."
 _ONLY_CLASS = "fault"  # its name in a scenario that names none
-_NEEDS_THE_ENGINE = "the compiled engine, which the extra 'fast' installs"
 
 
-def first(result: ShortPlan) -> str:
+def first(plan: Plan) -> str:
     """The decision's largest change if it has one, and else the first project."""
-    if changed := decision.changes(result):
-        setting = max(changed, key=lambda each: result.gains_alone.get(decision.KEYS[each.name], 0))
+    if changed := decision.changes(plan):
+        setting = max(changed, key=lambda each: plan.gains_alone.get(each.key or "", 0))
         return f"Fix first: {setting.name.lower()} from {setting.today} to {setting.recommended}"
-    if result.roadmap:
-        return f"Fix first: {result.roadmap[0].label}"
+    if plan.roadmap.steps:
+        return f"Fix first: {plan.roadmap.steps[0].label}"
     return "Nothing gains enough to be worth fixing"
 
 
-def plan(result: ShortPlan | None) -> Iterator[Block]:
+def decided(plan: Plan) -> Iterator[Block]:
     """The settings to change today, and the projects to build after that."""
     yield Heading("The decision: what to set")
-    if result is None:
-        yield Text(
-            f"The decision and the roadmap need {_NEEDS_THE_ENGINE}, and must fit in the "
-            "calculator's time. goodput-sim plan gives them for the downloaded scenario.",
-            "note",
-        )
-        return
-    yield decision.table(result)
-    yield Text(decision.saving_sentence(result), "good")
-    if sawtooth.is_cliff(result.recommended.job, result.recommended.interval_s):
-        yield Text(recommendations.CLIFF, "bad")
-    if margin := result.today.margin:
-        runs = plural(result.today.estimate.runs, "run")
+    yield decision.table(plan)
+    yield Text(decision.saving_sentence(plan), "good")
+    yield from decision.caveats(plan)
+    if margin := plan.today.trial.margin:
+        runs = plural(plan.today.trial.estimate.runs, "run")
         text = (
             f"Checked on {runs} with fresh faults, so today's goodput (±{100 * margin:.2f} points) "
             "can differ from the headline's."
         )
         yield Text(text, "note")
-    yield from _roadmap(result)
-
-
-def _roadmap(result: ShortPlan) -> Iterator[Block]:
     yield Heading("The roadmap: what to build")
-    if not result.roadmap:
-        yield Text("No project gains enough to matter.")
-        return
+    yield from roadmap.blocks(plan)
+    if plan.roadmap.steps:
+        yield from _projects(plan)
+
+
+def _projects(plan: Plan) -> Iterator[Block]:
     text = (
         "Each project is valued on top of the decision and of those above it, on published and "
         "assumed figures. A point is one percent of the time on the clock."
     )
     yield Text(text, "note")
-    yield roadmap.table(result)
-    yield from roadmap.dearer(result)
-    rows = [
-        [step.label, f"{step.description} {_from_and_to(result.changed_by[step.id])}"]
-        for step in result.roadmap
-    ]
+    rows = []
+    before = plan.recommended.scenario
+    for step in plan.roadmap.steps:
+        rows.append([step.label, f"{step.description} {_from_and_to(before, step.scenario)}"])
+        before = step.scenario
     yield Table(["Project", "What it changes"], rows, labels=2)
 
 
 def levers(glance: Glance) -> Iterator[Block]:
     """What goodput is most sensitive to."""
     yield Heading("The levers: what matters most")
-    if not glance.levers or not glance.changed_by:
-        yield Text(f"Levers for this scenario need {_NEEDS_THE_ENGINE}.", "note")
-        return
+    assert glance.levers
     text = (
         "A lever is one what-if, alone and at its own best interval. The restart cost is all the "
         "time from a fault until training goes on: detection, attribution and the restart itself."
@@ -85,16 +72,17 @@ def levers(glance: Glance) -> Iterator[Block]:
     yield Text(text, "note")
     yield lever_table(glance.levers, glance.scenario.cluster.currency)
     shown = those_that_matter(glance.levers)
-    rows = [[lever.label, _from_and_to(glance.changed_by[lever.id])] for lever in shown]
+    rows = [[lever.label, _from_and_to(glance.scenario, lever.scenario)] for lever in shown]
     yield Table(["Lever", "What it changes"], rows, labels=2)
 
 
-def _from_and_to(differences: Sequence[Difference]) -> str:
+def _from_and_to(before: Scenario, after: Scenario) -> str:
     """Classes of fault that change alike share a sentence, unless it only repeats the job's."""
-    own = {each.key: _change(each) for each in differences if not each.key.startswith(_CLASSES)}
+    changed = differences(before, after)
+    own = {each.key: _change(each) for each in changed if not each.key.startswith(_CLASSES)}
     sentences = [f"{in_words(key)}: {change}." for key, change in own.items()]
     alike: dict[tuple[str, str], list[str]] = {}
-    for each in differences:
+    for each in changed:
         if each.key not in own and _change(each) not in own.values():
             kind, _, last = each.key.removeprefix(_CLASSES).rpartition(".")
             alike.setdefault((last, _change(each)), []).append(kind)

@@ -17,7 +17,6 @@ from sim.theory import exact
 QUICK_STEPS = 100_000  # runs that empty a pool differ by many points, so a few will not do
 REFINED_STEPS = 2_000_000
 COMPARING_STEPS = 15_000  # variants meet the same faults, so their differences need fewer
-SIMPY_STEPS = 2000
 LEAST_RUNS = 8
 
 
@@ -52,10 +51,8 @@ def rough_goodput(job: Prepared) -> float:
     return exact.goodput(job.core, interval_s)
 
 
-def with_runs_for(steps: int, scenario: Scenario, job: Prepared, runner: Runner) -> Scenario:
+def with_runs_for(steps: int, scenario: Scenario, job: Prepared) -> Scenario:
     """`scenario` with as many of its own runs as come to `steps`."""
-    if runner.engine != "compiled":
-        steps = SIMPY_STEPS
     wall_s = job.length_s
     if job.has_work:
         wall_s /= max(rough_goodput(job), LEAST_GOODPUT)

@@ -5,67 +5,80 @@ from dataclasses import replace
 from functools import partial
 
 from sim.advice.settings.recommendation import WORTH_A_CHANGE
-from sim.api.calculator import advice as calculator_advice
-from sim.api.calculator.glance import Best, Glance
-from sim.api.calculator.short_plan import ShortPlan
+from sim.api.calculator import advice
+from sim.api.calculator.glance import Best, Glance, glance, quick_plan
 from sim.api.run import page as run
+from sim.api.run.command import evaluate, with_detail
 from sim.api.run.facts import RunFacts
+from sim.base.errors import InputError
 from sim.base.ledger import PARTS
 from sim.base.units import show_duration
 from sim.montecarlo.preparing import prepare
+from sim.montecarlo.runner import Runner
 from sim.report.blocks import derived, operation
 from sim.report.charts.goodput import against_interval
 from sim.report.formatting import percent, plural
 from sim.report.page import Block, Chart, Heading, Page, Table, Text
+from sim.scenario.schema.scenario import Scenario
+from sim.theory.answers import answers
 
 _LEAST_LOSS = 5e-5  # a smaller one would show as 0.00 points
+_NO_TIME_TO_PLAN = (
+    "The decision and the roadmap did not fit in the calculator's time. "
+    "goodput-sim plan gives them for the downloaded scenario."
+)
 _WIDE_CHART = (8, 3.9)
 _NARROW_CHART = (4.4, 4.4)  # its text is 11 px high on a phone of 390 px
 
 
-def title(glance: Glance) -> str:
+def title(seen: Glance) -> str:
     """The goodput, with its margin in points if it was simulated."""
-    goodput = percent(glance.estimate.goodput, 1)
-    if glance.margin:
-        goodput += f" ± {max(100 * glance.margin, 0.1):.1f}"
-    if glance.never_saves:
+    goodput = percent(seen.trial.goodput, 1)
+    if seen.trial.margin:
+        goodput += f" ± {max(100 * seen.trial.margin, 0.1):.1f}"
+    if seen.never_saves:
         return f"{goodput} goodput with no checkpoint to storage"
-    return f"{goodput} goodput at an interval of {show_duration(glance.interval_s)}"
+    return f"{goodput} goodput at an interval of {show_duration(seen.trial.interval_s)}"
 
 
-def first(glance: Glance) -> str:
+def first(seen: Glance) -> str:
     """What to fix first, for want of a plan: the interval if it is off, or the top lever."""
-    best = glance.best
+    best = seen.best
     if best and best.interval_s and _loss(best) > WORTH_A_CHANGE:
         return f"Fix first: checkpoint every {show_duration(best.interval_s)}"
-    return f"Fix first: {glance.levers[0].label}" if glance.levers else ""
+    return f"Fix first: {seen.levers[0].label}" if seen.levers else ""
 
 
-def parts(glance: Glance, simulated: RunFacts | None, narrow: bool) -> dict[str, Page]:
+def parts(seen: Glance, simulated: RunFacts | None, narrow: bool) -> dict[str, Page]:
     """The parts that are known, by name. `narrow` suits a phone."""
-    scenario = glance.scenario
-    blocks: list[Block] = [_summary(glance), _method(glance)]
-    blocks += [*operation.beyond_the_formulas(prepare(scenario)), *derived.blocks(scenario)]
-    warnings = glance.warnings
+    scenario = seen.scenario
+    blocks: list[Block] = [_summary(seen), _method(seen)]
+    blocks += [*operation.beyond_the_formulas(seen.trial.job), *derived.blocks(scenario)]
+    warnings = list(seen.trial.job.cautions)
     if simulated:
         blocks += run.answers(simulated)
         blocks += operation.stops(scenario, simulated.simulated)
         blocks += operation.corruptions(simulated.simulated)
         warnings = simulated.warnings
-    found = {"summary": Page(title(glance), blocks, warnings)}
-    if glance.curves:
-        found["chart"] = Page("", list(_chart(glance, narrow)))
-    if glance.levers is not None:
-        found["levers"] = Page("", list(calculator_advice.levers(glance)))
-    found["shares"] = Page("", [Heading("Where the time goes"), _shares(glance)])
+    found = {"summary": Page(title(seen), blocks, warnings)}
+    if seen.curves:
+        found["chart"] = Page("", list(_chart(seen, narrow)))
+    if seen.levers is not None:
+        found["levers"] = Page("", list(advice.levers(seen)))
+    found["shares"] = Page("", [Heading("Where the time goes"), _shares(seen)])
     return found
 
 
-def report(result: RunFacts, glance: Glance, plan: ShortPlan | None) -> Page:
+def report(scenario: Scenario, runner: Runner) -> Page:
     """The report of `run` as one file, with the decision, the roadmap and the levers first."""
+    result = with_detail(evaluate(scenario, prepare(scenario), runner), runner)
+    levers = list(advice.levers(glance(scenario, runner, hurry=False)))
+    try:
+        decided = list(advice.decided(quick_plan(scenario, runner)))
+    except InputError:  # over the budget: the rest is still worth having
+        decided = [Text(_NO_TIME_TO_PLAN, "note")]
     page = run.page(result, with_files=False)
-    advice = [*calculator_advice.plan(plan), *calculator_advice.levers(glance)]
-    return replace(page, blocks=[*advice, *page.blocks])
+    return replace(page, blocks=[*decided, *levers, *page.blocks])
 
 
 def _loss(best: Best) -> float:
@@ -74,20 +87,22 @@ def _loss(best: Best) -> float:
     return best.loss.value if is_clear else 0.0
 
 
-def _summary(glance: Glance) -> Text:
-    return Text(f"The job fails every {show_duration(glance.job_mtbf_s)}. {_interval(glance)}")
+def _summary(seen: Glance) -> Text:
+    return Text(
+        f"The job fails every {show_duration(seen.trial.job.core.mtbf_s)}. {_interval(seen)}"
+    )
 
 
-def _interval(glance: Glance) -> str:
-    best = glance.best
-    if glance.never_saves:
+def _interval(seen: Glance) -> str:
+    best = seen.best
+    if seen.never_saves:
         return "On these figures a checkpoint does not pay. Save anyway, for what they leave out."
     if best and best.interval_s is None:
         return "There is no best storage interval."
-    if glance.scenario.checkpoint.interval == "optimal":
-        text = f"A checkpoint every {show_duration(glance.interval_s)} is best"
-        if glance.memory_s:
-            text += f" for storage, beside one in memory every {show_duration(glance.memory_s)}"
+    if seen.scenario.checkpoint.interval == "optimal":
+        text = f"A checkpoint every {show_duration(seen.trial.interval_s)} is best"
+        if memory_s := seen.trial.job.memory_interval_s:
+            text += f" for storage, beside one in memory every {show_duration(memory_s)}"
         return f"{text}."
     if not best:
         return "Looking for the best interval…"
@@ -97,39 +112,40 @@ def _interval(glance: Glance) -> str:
     loss = _loss(best)
     if not loss:
         return f"The best interval is {interval}, and yours does as well."
-    goodput = percent(min(glance.estimate.goodput + loss, 1), 1)
+    goodput = percent(min(seen.trial.goodput + loss, 1), 1)
     margin = f" ± {max(100 * best.loss.margin, 0.01):.2f}" if best.loss.margin else ""
     cost = f"Yours costs {100 * loss:.2f}{margin} points of goodput."
     return f"The best interval is {interval}, for {goodput}. {cost}"
 
 
-def _method(glance: Glance) -> Text:
-    analytic = glance.analytic
+def _method(seen: Glance) -> Text:
+    job = seen.trial.job
+    analytic = answers(job.core, seen.trial.interval_s, job.no_exact)
     young = percent(analytic.young.goodput, 1)
     daly = percent(analytic.daly.goodput, 1)
     ours = "the model's exact solution"
     if analytic.no_exact_reason:
         ours = (
-            f"from {plural(glance.estimate.runs, 'simulated run')}, as the exact solution does "
+            f"from {plural(seen.trial.estimate.runs, 'simulated run')}, as the exact solution does "
             f"not cover {analytic.no_exact_reason}. The ± is half of its 95% interval, in points"
         )
-    if glance.never_saves:  # the formulas would say 0% of a job that they do not describe
+    if seen.never_saves:  # the formulas would say 0% of a job that they do not describe
         return Text(f"The goodput is {ours}.", "note")
     text = f"Young's rule of thumb says {young}, and Daly's finer formula {daly}. Ours is {ours}."
     return Text(text, "note")
 
 
-def _chart(glance: Glance, narrow: bool) -> Iterator[Block]:
-    assert glance.curves
-    draw = partial(against_interval, curves=glance.curves)
+def _chart(seen: Glance, narrow: bool) -> Iterator[Block]:
+    assert seen.curves
+    draw = partial(against_interval, curves=seen.curves)
     caption = "Short intervals lose time to stalls, and long ones to lost work."
-    if glance.curves.jagged:
+    if seen.curves.jagged:
         caption += " Between the points the time limit makes a sawtooth."
     yield Chart("interval", caption, draw, _NARROW_CHART if narrow else _WIDE_CHART)
 
 
-def _shares(glance: Glance) -> Table:
-    shares = {part: share for part, share in glance.shares.items() if share > 0}
+def _shares(seen: Glance) -> Table:
+    shares = {part: share for part, share in seen.trial.shares.items() if share > 0}
     rows = [[PARTS[part].label, percent(share)] for part, share in shares.items()]
     losses = [0.0 if part == "useful" else share for part, share in shares.items()]
     largest = max(losses) or 1

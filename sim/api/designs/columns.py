@@ -1,13 +1,36 @@
-"""Tables built a column at a time, so that a terminal can do without some."""
+"""The table of designs, built a column at a time so that a terminal can do without some."""
 
 from collections.abc import Collection, Iterable, Sequence
 
 from rich.cells import cell_len
 
+from sim.api.designs.winners import Designs, total_cost, unit_cost
+from sim.base.units import show_duration
+from sim.montecarlo import paired
+from sim.report.blocks import dates
+from sim.report.blocks.common import gain_cell
+from sim.report.formatting import ABSENT, percent
 from sim.report.page import Table
 
 Columns = dict[str, Sequence[str]]  # the cells under each head
 SCREEN = 80
+FORMULAS = ("Young", "Daly", "Exact")
+INTERVAL = "Checkpoint\nevery"
+LARGEST_LOSS = "Largest loss"
+_OVER_THE_FIRST = "Points over\nthe first"
+_BEHIND_THE_BEST = "Points behind\nthe best"
+_NINE_IN_TEN = "Finish, 9\nruns in 10"
+_UNIT_COST = "Per useful\nGPU-hour"
+_SPARED_IN_ORDER = (
+    *FORMULAS,
+    _NINE_IN_TEN,
+    LARGEST_LOSS,
+    INTERVAL,
+    _OVER_THE_FIRST,
+    _BEHIND_THE_BEST,
+    _UNIT_COST,
+    "GPUs",
+)
 _MANY_COLUMNS = 7  # from here on the terminal parts them by one space, and not two
 
 
@@ -31,10 +54,56 @@ def _width(columns: Columns) -> int:
     return sum(widths) + gap * (len(widths) - 1)
 
 
-def fitted(columns: Columns, spare: Sequence[str]) -> Columns:
-    """`columns` without as many of the `spare` ones, in their order, as it takes to fit."""
+def fitted(columns: Columns) -> Columns:
+    """`columns` without as many of the less needed ones as it takes to fit a terminal."""
     kept = dict(columns)
-    for head in spare:
+    for head in _SPARED_IN_ORDER:
         if _width(kept) > SCREEN:
             kept.pop(head, None)
     return kept
+
+
+def time_and_money(designs: Designs) -> Columns:
+    """The columns of the finish and of the cost, where any design has them."""
+    columns: Columns = {}
+    finishes = [design.simulated.finish_s for design in designs.designs]
+    if any(finishes):
+        for head, figure in (("Finish", "mean"), (_NINE_IN_TEN, "p90")):
+            columns[head] = [
+                dates.when(designs.schedule, getattr(finish, figure)) if finish else ABSENT
+                for finish in finishes
+            ]
+    if designs.schedule.deadline_s is not None:
+        columns["Runs\non time"] = [percent(each.deadline_chance, 1) for each in designs.designs]
+    if designs.ranking.currencies:
+        columns["Cost"] = list(map(total_cost, designs.designs))
+        columns[_UNIT_COST] = list(map(unit_cost, designs.designs))
+    return columns
+
+
+def _gains(designs: Designs, reference: int) -> list[str]:
+    estimates = [each.goodput for each in designs.candidates]
+    gains = [paired.gain(estimate, estimates[reference]) for estimate in estimates]
+    return [gain_cell(gain.value, gain.margin) for gain in gains]
+
+
+def over_the_first(designs: Designs) -> Columns:
+    """What each design gains on the first."""
+    return {_OVER_THE_FIRST: ["", *_gains(designs, 0)[1:]]}
+
+
+def behind_the_best(designs: Designs) -> Columns:
+    """What each design loses against the best."""
+    best = designs.ranking.best.place
+    cells = [cell.lstrip("-") for cell in _gains(designs, best)]
+    cells[best] = "best"
+    return {_BEHIND_THE_BEST: cells}
+
+
+def figures(designs: Designs, gains: Columns) -> Columns:
+    """A race leads with time and money, and any other list with goodput and its `gains`."""
+    goodput: Columns = {"Goodput": [percent(each.simulated.goodput) for each in designs.designs]}
+    interval: Columns = {INTERVAL: [show_duration(each.interval_s) for each in designs.designs]}
+    if designs.ranking.is_race:
+        return time_and_money(designs) | goodput | interval
+    return goodput | gains | time_and_money(designs) | interval

@@ -2,27 +2,21 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from sim.advice.money.schedule import When, dates_for
-from sim.advice.sizes.unscaled import unscaled_work
+from sim.advice.sizes.scaling import unscaled_work
 from sim.advice.tuning.interval import expected_work
-from sim.api.designs.compare_facts import CompareFacts, Entry
+from sim.api.designs import design
 from sim.api.designs.compare_page import page
-from sim.api.designs.ranking import (
-    Candidate,
-    answers,
-    candidate,
-    design_row,
-    rank,
-)
+from sim.api.designs.design import Candidate, Design
+from sim.api.designs.ranked import Ranked, ranked
+from sim.api.designs.winners import Designs
 from sim.api.options import runner_for
-from sim.api.run.command import evaluate
-from sim.base.arguments import either, names_arguments
 from sim.base.errors import InputError
-from sim.montecarlo import paired
+from sim.base.messages import Message, either
 from sim.montecarlo.effort import check_effort
-from sim.montecarlo.paired import NO_GAIN
 from sim.montecarlo.preparing import prepare
 from sim.montecarlo.runner import Progress
 from sim.report.formatting import percent, plural, short
@@ -34,8 +28,25 @@ from sim.scenario.loading.python_values import time_argument
 from sim.scenario.schema.scenario import Scenario
 
 
-class Comparison(CompareFacts, Result):
-    """The result of `compare`."""
+@dataclass(frozen=True, repr=False)
+class Entry(Design):
+    """One design of a comparison."""
+
+    name: str
+    scenario: Scenario
+
+
+@dataclass(frozen=True, repr=False)
+class Comparison(Ranked, Result):
+    """The result of `compare`: some designs, each held against the first."""
+
+    scenarios: list[Entry]
+    warnings: list[Message]
+
+    @property
+    def best(self) -> Entry:
+        """The design of most goodput."""
+        return self.scenarios[self.designs.ranking.best.place]
 
     @property
     def inputs(self) -> list[Path]:
@@ -44,7 +55,7 @@ class Comparison(CompareFacts, Result):
 
     def page(self) -> Page:
         """What the command shows."""
-        return page(self)
+        return page(self.designs, self.warnings)
 
     def headline(self) -> str:
         """The answer, in a few words."""
@@ -54,10 +65,7 @@ class Comparison(CompareFacts, Result):
 
     def table(self) -> Columns:
         """A row for each design."""
-        return by_column(
-            {"name": entry.name, **design_row(entry, entry.gain, entry.gain_stderr)}
-            for entry in self.scenarios
-        )
+        return by_column({"name": entry.name, **design.row(entry)} for entry in self.scenarios)
 
 
 def _is_one_scenario(given: object) -> bool:
@@ -93,7 +101,6 @@ def _labels(scenarios: Sequence[Scenario]) -> list[str]:
     ]
 
 
-@names_arguments
 def compare(
     scenarios: Iterable[Loadable] | Mapping[str, Loadable],
     *,
@@ -120,28 +127,23 @@ def compare(
     deadline = time_argument("deadline", deadline, deadline_s)
     if len(scenarios) < 2:
         example = either("16k_blocking 16k_async", '["16k_blocking", "16k_async"]')
-        raise InputError(f"a comparison needs two scenarios or more. Name another, like {example}.")
+        problem = "a comparison needs two scenarios or more. Name another, like "
+        raise InputError(Message(problem, example, "."))
     dates = dates_for(scenarios, start, deadline)
     jobs = [prepare(scenario) for scenario in scenarios]
-    entries: list[Entry] = []
+    labels = _labels(scenarios)
     candidates: list[Candidate] = []
     warnings = []
     with runner_for(engine, workers, force, progress) as runner:
         check_effort([request for job in jobs for request in expected_work(job)], runner)
-        for label, scenario, job in zip(_labels(scenarios), scenarios, jobs, strict=True):
-            result = evaluate(scenario, job, runner)
-            own = candidate(result, dates.deadline_s)
-            gain = paired.gain(own.goodput, candidates[0].goodput) if candidates else NO_GAIN
-            entry = Entry(
-                **vars(own.design),
-                name=label,
-                scenario=scenario,
-                gain=gain.value,
-                gain_stderr=gain.stderr,
-                over_first=gain,
-            )
-            unscaled = unscaled_work(scenario, (earlier.scenario for earlier in entries))
-            warnings += [warning.at(label) for warning in (*unscaled, *result.warnings)]
-            entries.append(entry)
-            candidates.append(own)
-    return Comparison(entries, warnings, **answers(rank(candidates), entries, dates))
+        for label, scenario, job in zip(labels, scenarios, jobs, strict=True):
+            unscaled = unscaled_work(scenario, (earlier.scenario for earlier in candidates))
+            candidate, cautions = design.simulated(scenario, job, dates.deadline_s, runner)
+            candidates.append(candidate)
+            warnings += [warning.at(label) for warning in (*unscaled, *cautions)]
+    designs = Designs(design.with_gains(candidates), [short(label, 60) for label in labels], dates)
+    entries = [
+        Entry(**vars(each.design), name=label, scenario=each.scenario)
+        for label, each in zip(labels, designs.candidates, strict=True)
+    ]
+    return Comparison(scenarios=entries, warnings=warnings, **ranked(designs))

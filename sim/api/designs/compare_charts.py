@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from sim.api.designs.compare_facts import Entry
+from sim.api.designs.winners import Designs
 from sim.base.ledger import PARTS
 from sim.base.units import MINUTE
 from sim.report.charts import style
@@ -34,37 +34,37 @@ class _Layer(NamedTuple):
     lengths: list[float]
 
 
-def time_not_useful(figure: Figure, entries: Sequence[Entry]) -> None:
+def time_not_useful(figure: Figure, designs: Designs) -> None:
     """Draw where the rest of each design's time goes."""
-    shares = [_share_layer(entries, part) for part in PARTS if part != "useful"]
-    axes = _stacked_bars(figure, entries, shares, total_format="{:.1f}%")
+    shares = [_share_layer(designs, part) for part in PARTS if part != "useful"]
+    axes = _stacked_bars(figure, designs, shares, total_format="{:.1f}%")
     axes.set(title="The time that is not useful", xlabel="Percent of all the time")
 
 
-def cost_of_a_fault(figure: Figure, entries: Sequence[Entry]) -> None:
+def cost_of_a_fault(figure: Figure, designs: Designs) -> None:
     """Draw the time that one fault costs each design."""
-    losses = [_loss_layer(entries, loss) for loss in LOSSES]
-    axes = _stacked_bars(figure, entries, losses, total_format="{:.3g} min")
+    losses = [_loss_layer(designs, loss) for loss in LOSSES]
+    axes = _stacked_bars(figure, designs, losses, total_format="{:.3g} min")
     axes.set(title="What one fault costs", xlabel="Minutes")
 
 
-def _share_layer(entries: Sequence[Entry], part: str) -> _Layer:
-    percentages = [100 * entry.simulated.shares[part] for entry in entries]
+def _share_layer(designs: Designs, part: str) -> _Layer:
+    percentages = [100 * each.simulated.shares[part] for each in designs.designs]
     return _Layer(PARTS[part].label, PARTS[part].colour, percentages)
 
 
-def _loss_layer(entries: Sequence[Entry], loss: str) -> _Layer:
-    minutes = [(entry.simulated.loss_per_fault_s[loss] or 0) / MINUTE for entry in entries]
+def _loss_layer(designs: Designs, loss: str) -> _Layer:
+    minutes = [(each.simulated.loss_per_fault_s[loss] or 0) / MINUTE for each in designs.designs]
     return _Layer(LOSSES[loss], _LOSS_COLOURS[loss], minutes)
 
 
 def _stacked_bars(
-    figure: Figure, entries: Sequence[Entry], layers: Sequence[_Layer], total_format: str
+    figure: Figure, designs: Designs, layers: Sequence[_Layer], total_format: str
 ) -> Axes:
     axes = figure.subplots()
     names = [
-        f"{short(entry.name, 20)}\n{percent(entry.simulated.goodput, 1)} goodput"
-        for entry in entries
+        f"{short(name, 20)}\n{percent(design.simulated.goodput, 1)} goodput"
+        for name, design in zip(designs.names, designs.designs, strict=True)
     ]
     rows = range(len(names))
     longest = np.sum([layer.lengths for layer in layers], axis=0).max() or 1.0

@@ -3,52 +3,46 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-from sim.api.designs.columns import Columns, fitted, table
+from sim.api.designs.columns import LARGEST_LOSS, Columns, figures, fitted, over_the_first, table
 from sim.api.designs.compare_charts import cost_of_a_fault, time_not_useful
-from sim.api.designs.compare_facts import CompareFacts, Entry
-from sim.api.designs.winners import NINE_IN_TEN, UNIT_COST, Designs
+from sim.api.designs.design import Design
+from sim.api.designs.winners import Designs
 from sim.base.ledger import PARTS
 from sim.base.units import show_duration
 from sim.report.blocks import assumptions, derived, operation
-from sim.report.blocks.common import gain_cell
 from sim.report.formatting import ABSENT, LOSSES, amount, percent, plural, points, short
 from sim.report.page import CHART_WIDTH, Block, Brief, Chart, Detail, Folded, Heading, Page, Text
 
-_GAIN = "Points over\nthe first"
-_INTERVAL = "Checkpoint\nevery"
-_LARGEST_LOSS = "Largest loss"
 _LEAST_SHARE = 5e-5  # a smaller one would show as 0.00%
 
 
-def page(result: CompareFacts) -> Page:
+def page(designs: Designs, warnings: Sequence[str]) -> Page:
     """Which design is best, cheapest or on time, and then a row for each."""
-    entries = result.scenarios
-    names = [short(entry.name, 60) for entry in entries]
-    designs = Designs(entries, names, result.ranking, result.schedule)
-    columns = _columns(entries, designs)
-    spare = (NINE_IN_TEN, _LARGEST_LOSS, _INTERVAL, _GAIN, UNIT_COST, "GPUs", "Goodput")
+    columns = _columns(designs)
     stressed = designs.stressed()
+    derive_alike = len({scenario.derived for scenario in designs.scenarios}) == 1
     blocks: list[Block] = [
-        Brief([*map(Text, designs.findings()), table(fitted(columns, spare), stressed=stressed)]),
+        Brief([*map(Text, designs.findings()), table(fitted(columns), stressed=stressed)]),
         Detail([Heading("The designs"), table(columns, stressed=stressed)]),
-        *_notes(result),
-        Brief(derived.blocks(entries[0].scenario) if _derive_alike(entries) else []),
-        Detail([*designs.size_chart(), *_evidence(entries), *_assumptions(entries)]),
+        *_notes(designs),
+        Brief(derived.blocks(designs.scenarios[0]) if derive_alike else []),
+        Detail([*designs.size_chart(), *_evidence(designs), *_assumptions(designs)]),
     ]
-    opening = f"This compares {len(entries)} designs of a training job, by simulating its faults."
+    count = len(designs.names)
+    opening = f"This compares {count} designs of a training job, by simulating its faults."
     summary, cards = designs.summary(opening), list(designs.cards())
-    return Page(_title(result, designs), blocks, result.warnings, summary=summary, cards=cards)
+    return Page(_title(designs), blocks, warnings, summary=summary, cards=cards)
 
 
-def _title(result: CompareFacts, designs: Designs) -> str:
-    if result.ranking.is_race:
+def _title(designs: Designs) -> str:
+    if designs.ranking.is_race:
         headline = designs.headline()
         return headline[0].upper() + headline[1:]
-    winner = result.ranking.best
+    winner = designs.ranking.best
     assert winner.lead
     assert winner.second is not None
     best, second = designs.names[winner.place], designs.names[winner.second]
-    goodput = percent(result.best.simulated.goodput, 1)
+    goodput = percent(designs.designs[winner.place].simulated.goodput, 1)
     lead = points(winner.lead.value)
     if winner.lead.margin is None:
         return f"{best} leads by {lead} points, but one run cannot tell that from noise"
@@ -58,42 +52,29 @@ def _title(result: CompareFacts, designs: Designs) -> str:
     return f"{best} has the best goodput: {goodput}, {lead} points over {second}"
 
 
-def _derive_alike(entries: Sequence[Entry]) -> bool:
-    return len({entry.scenario.derived for entry in entries}) == 1
+def _names(designs: Designs) -> Columns:
+    return {"Design": list(map(short, designs.names))}
 
 
-def _names(entries: Sequence[Entry]) -> Columns:
-    return {"Design": [short(entry.name) for entry in entries]}
-
-
-def _largest_loss(entry: Entry) -> str:
-    losses = {part: share for part, share in entry.simulated.shares.items() if part != "useful"}
+def _largest_loss(design: Design) -> str:
+    losses = {part: share for part, share in design.simulated.shares.items() if part != "useful"}
     part = max(losses, key=lambda part: losses[part])
     return PARTS[part].label if losses[part] >= _LEAST_SHARE else ABSENT
 
 
-def _columns(entries: Sequence[Entry], designs: Designs) -> Columns:
-    """A race leads with time and money, and any other comparison with goodput."""
-    columns = _names(entries)
-    if len({entry.gpus for entry in entries}) > 1:
-        columns["GPUs"] = [f"{entry.gpus:,}" for entry in entries]
-    if designs.ranking.is_race:
-        columns |= designs.time_and_money()
-    columns["Goodput"] = [percent(entry.simulated.goodput) for entry in entries]
-    if not designs.ranking.is_race:
-        gains = [entry.over_first for entry in entries[1:]]
-        columns[_GAIN] = ["", *(gain_cell(gain.value, gain.margin) for gain in gains)]
-        columns |= designs.time_and_money()
-    columns[_INTERVAL] = [show_duration(entry.interval_s) for entry in entries]
-    columns[_LARGEST_LOSS] = list(map(_largest_loss, entries))
-    return columns
+def _columns(designs: Designs) -> Columns:
+    columns = _names(designs)
+    if len({design.gpus for design in designs.designs}) > 1:
+        columns["GPUs"] = [f"{design.gpus:,}" for design in designs.designs]
+    columns |= figures(designs, over_the_first(designs))
+    return columns | {LARGEST_LOSS: list(map(_largest_loss, designs.designs))}
 
 
-def _notes(result: CompareFacts) -> Iterator[Text]:
-    entries = result.scenarios
+def _notes(designs: Designs) -> Iterator[Text]:
+    entries = designs.designs
     runs = plural(min(entry.simulated.runs for entry in entries), "run")
-    notes = [f"Means of {runs}." if result.ranking.is_race else "± is a paired 95% interval."]
-    if any(entry.cost and entry.scenario.cluster.spare_nodes for entry in entries):
+    notes = [f"Means of {runs}." if designs.ranking.is_race else "± is a paired 95% interval."]
+    if any(each.design.cost and each.scenario.cluster.spare_nodes for each in designs.candidates):
         notes.append("Costs include the spare nodes.")
     if any(entry.cost and entry.simulated.shares["queued"] for entry in entries):
         notes.append("Time in the queue is not paid for.")
@@ -102,18 +83,18 @@ def _notes(result: CompareFacts) -> Iterator[Text]:
     yield Text(" ".join(notes), "note")
 
 
-def _evidence(entries: Sequence[Entry]) -> Iterator[Block]:
-    left_out = operation.not_in_a_loss([entry.scenario for entry in entries])
-    size = (CHART_WIDTH, 1.7 + 0.4 * min(len(entries), 30))
+def _evidence(designs: Designs) -> Iterator[Block]:
+    left_out = operation.not_in_a_loss(designs.scenarios)
+    size = (CHART_WIDTH, 1.7 + 0.4 * min(len(designs.names), 30))
     caption = f"The cost of a fault leaves out {left_out}."
     yield Heading("Where the time goes")
-    yield Chart("compare", "Shorter is better.", partial(time_not_useful, entries=entries), size)
-    yield Chart("fault", caption, partial(cost_of_a_fault, entries=entries), size)
-    yield table(_names(entries) | _shares(entries))
-    yield table(_names(entries) | _faults(entries))
+    yield Chart("compare", "Shorter is better.", partial(time_not_useful, designs=designs), size)
+    yield Chart("fault", caption, partial(cost_of_a_fault, designs=designs), size)
+    yield table(_names(designs) | _shares(designs.designs))
+    yield table(_names(designs) | _faults(designs))
 
 
-def _shares(entries: Sequence[Entry]) -> Columns:
+def _shares(entries: Sequence[Design]) -> Columns:
     columns: Columns = {}
     for part in PARTS:
         shares = [entry.simulated.shares[part] for entry in entries]
@@ -125,8 +106,8 @@ def _shares(entries: Sequence[Entry]) -> Columns:
     return columns
 
 
-def _faults(entries: Sequence[Entry]) -> Columns:
-    simulated = [entry.simulated for entry in entries]
+def _faults(designs: Designs) -> Columns:
+    simulated = [design.simulated for design in designs.designs]
     columns: Columns = {
         "Faults a run": [amount(each.faults) for each in simulated],
         "Time lost to one": [show_duration(each.total_loss_per_fault_s) for each in simulated],
@@ -135,20 +116,21 @@ def _faults(entries: Sequence[Entry]) -> Columns:
         losses_s = [each.loss_per_fault_s[loss] for each in simulated]
         if any(losses_s):
             columns[name] = list(map(show_duration, losses_s))
-    if any(operation.has_stops(entry.scenario) for entry in entries):
+    if any(map(operation.has_stops, designs.scenarios)):
         columns["Stops a run"] = [amount(each.stops) for each in simulated]
         columns["Stops after a last checkpoint"] = [amount(each.saved_stops) for each in simulated]
     return columns
 
 
-def _assumptions(entries: Sequence[Entry]) -> Iterator[Block]:
+def _assumptions(designs: Designs) -> Iterator[Block]:
     """The first design's in full, and each other's folded."""
-    first, *others = entries
-    heading, *inputs = assumptions.blocks(first.scenario)
+    (first_name, first), *others = zip(designs.names, designs.scenarios, strict=True)
+    heading, *inputs = assumptions.blocks(first)
     yield heading
-    yield Text(f"These are the inputs of {short(first.name, 60)}. The others' follow.")
-    yield from derived.blocks(first.scenario)
+    yield Text(f"These are the inputs of {first_name}. The others' follow.")
+    yield from derived.blocks(first)
     yield from inputs
-    for entry in others:
-        own = [*derived.blocks(entry.scenario), assumptions.table(entry.scenario)]
-        yield Folded(f"The inputs of {short(entry.name, 60)}", own)
+    for name, scenario in others:
+        yield Folded(
+            f"The inputs of {name}", [*derived.blocks(scenario), assumptions.table(scenario)]
+        )

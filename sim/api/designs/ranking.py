@@ -3,46 +3,16 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import Any
 
-from sim.advice.money import cost
-from sim.advice.money.schedule import Schedule
+from sim.advice.money.finish import ON_TIME
 from sim.advice.sizes import scaling
 from sim.advice.sizes.scaling import Size, SizeAdvice
-from sim.api.run.facts import RunFacts
-from sim.base.ledger import PARTS
+from sim.api.designs.design import Candidate, Design
 from sim.base.units import HOUR
-from sim.montecarlo import paired, statistics
+from sim.montecarlo import paired
 from sim.montecarlo.paired import Estimate, Gain
-from sim.montecarlo.runs import Runs
-from sim.montecarlo.statistics import Simulated, Spread
-from sim.report.frames import Row, spread_cells
 from sim.scenario.schema.scenario import Scenario
-from sim.theory.answers import Analytic
-
-
-@dataclass(frozen=True)
-class Design:
-    """What `compare` and `sweep` both say of a job."""
-
-    gpus: int
-    job_mtbf_s: float
-    interval_s: float
-    analytic: Analytic
-    simulated: Simulated
-    cost: Spread | None  # of one run; these two need a price
-    cost_per_useful_gpu_hour: float | None
-    currency: str | None
-    deadline_chance: float | None
-
-
-class Candidate(NamedTuple):
-    """A design, with what it takes to pair it with the others."""
-
-    scenario: Scenario
-    design: Design
-    goodput: Estimate
-    unit_cost: Estimate | None  # of a useful GPU-hour
 
 
 @dataclass(frozen=True)
@@ -70,38 +40,6 @@ class Ranking:
     fastest: Winner | None  # in a race that any finishes
     on_time: list[int]  # those that meet the deadline; see `_on_time` for their order
     sizes: SizeAdvice | None  # the fastest design at each of its sizes, if it has several
-
-
-def _unit_cost(mean: float, runs: Runs) -> Estimate:
-    """The `mean` cost of a useful GPU-hour, with its errors, to be paired as a goodput is."""
-    if len(runs) < 2:
-        return Estimate(mean, len(runs), None)
-    paid_s = runs["wall"] - runs["queued"]
-    residuals = mean * (paid_s / paid_s.mean() - runs["useful"] / runs["useful"].mean())
-    stderr = float(residuals.std(ddof=1)) / math.sqrt(len(runs))
-    return Estimate(mean, len(runs), stderr, residuals[: paired.KEPT_RUNS].copy())
-
-
-def candidate(result: RunFacts, deadline_s: float | None) -> Candidate:
-    """A simulated job, priced and held against the deadline."""
-    goodput = paired.estimate(result.runs)
-    unit_cost = cost.per_useful_gpu_hour(result.job, goodput)
-    chance = None
-    if deadline_s is not None:
-        chance = float((statistics.finish_times(result.runs) <= deadline_s).mean())
-    design = Design(
-        gpus=result.job.gpus,
-        job_mtbf_s=result.job_mtbf_s,
-        interval_s=result.interval_s,
-        analytic=result.analytic,
-        simulated=result.simulated,
-        cost=cost.of_runs(result.job, result.runs),
-        cost_per_useful_gpu_hour=unit_cost,
-        currency=result.scenario.cluster.currency,
-        deadline_chance=chance,
-    )
-    with_errors = None if unit_cost is None else _unit_cost(unit_cost, result.runs)
-    return Candidate(result.scenario, design, goodput, with_errors)
 
 
 def _times(estimate: Estimate, factor: float) -> Estimate:
@@ -172,7 +110,7 @@ def _on_time(
         return design.gpus if is_race else 0, price, -design.simulated.goodput
 
     chances = [each.design.deadline_chance or 0.0 for each in candidates]
-    places = [place for place, chance in enumerate(chances) if chance >= scaling.ON_TIME]
+    places = [place for place, chance in enumerate(chances) if chance >= ON_TIME]
     return sorted(places, key=order)
 
 
@@ -221,60 +159,3 @@ def rank(candidates: Sequence[Candidate]) -> Ranking:
         on_time=_on_time(candidates, costs, is_race),
         sizes=_sizes(candidates, fastest.place) if fastest else None,
     )
-
-
-@dataclass(frozen=True)
-class Winners:
-    """A ranking for scripts. Each list has places from 0: the winner's, and then any ties."""
-
-    goodput: list[int]
-    cheapest: list[int]
-    fastest: list[int]
-
-
-def _with_ties(winner: Winner | None) -> list[int]:
-    return [winner.place, *winner.tied] if winner else []
-
-
-def answers(ranking: Ranking | None, designs: Sequence[Design], dates: Schedule) -> dict[str, Any]:
-    """The fields that the results of `compare` and `sweep` share. No designs have no ranking."""
-    winners = Winners([], [], [])
-    for_deadline = fastest = None
-    if ranking:
-        winners = Winners(*map(_with_ties, (ranking.best, ranking.cheapest, ranking.fastest)))
-    if ranking and ranking.fastest:
-        fastest = designs[ranking.fastest.place].gpus
-        for_deadline = designs[ranking.on_time[0]].gpus if ranking.on_time else None
-    return {
-        "start": dates.start.isoformat() if dates.start else None,
-        "deadline_s": dates.deadline_s,
-        "winners": winners,
-        "gpus_for_deadline": for_deadline,
-        "fastest_gpus": fastest,
-        "ranking": ranking,
-        "schedule": dates,
-    }
-
-
-def design_row(design: Design, gain: float, gain_stderr: float | None) -> Row:
-    """A design's row in `to_frame`."""
-    simulated, analytic = design.simulated, design.analytic
-    return {
-        "goodput": simulated.goodput,
-        "stderr": simulated.stderr,
-        "gain": gain,
-        "gain_stderr": gain_stderr,
-        "interval_s": design.interval_s,
-        "gpus": design.gpus,
-        "job_mtbf_s": design.job_mtbf_s,
-        "runs": simulated.runs,
-        "young_goodput": analytic.young.goodput,
-        "daly_goodput": analytic.daly.goodput,
-        "exact_goodput": analytic.exact.goodput if analytic.exact else None,
-        **{f"{part}_share": simulated.shares[part] for part in PARTS if part != "useful"},
-        **spread_cells("finish", "_s", simulated.finish_s),
-        "deadline_chance": design.deadline_chance,
-        **spread_cells("cost", "", design.cost),
-        "cost_per_useful_gpu_hour": design.cost_per_useful_gpu_hour,
-        "currency": design.currency,
-    }

@@ -7,30 +7,23 @@ from concurrent.futures import BrokenExecutor
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 from sim.advice.money.schedule import When, dates_for
-from sim.advice.sizes.unscaled import unscaled_work
+from sim.advice.sizes.scaling import unscaled_work
 from sim.advice.tuning.interval import expected_work
-from sim.api.designs.ranking import (
-    Candidate,
-    Ranking,
-    answers,
-    candidate,
-    design_row,
-    rank,
-)
+from sim.api.designs import design
+from sim.api.designs.design import Candidate
+from sim.api.designs.ranked import ranked
 from sim.api.designs.sweep_facts import Missing, SweepFacts, SweepTiming
-from sim.api.designs.sweep_page import page
-from sim.api.designs.sweep_points import Finished, KeptPoints, Point, Settings, Variant
+from sim.api.designs.sweep_page import page, point_name
+from sim.api.designs.sweep_points import KeptPoints, Point, Settings, Variant
+from sim.api.designs.winners import Designs
 from sim.api.options import runner_for
-from sim.api.run.command import evaluate
-from sim.base.arguments import names_arguments
 from sim.base.errors import InputError
+from sim.base.messages import Message, given_as
 from sim.engine.model import Halt
-from sim.montecarlo import paired
 from sim.montecarlo.effort import check_effort
-from sim.montecarlo.paired import NO_GAIN
 from sim.montecarlo.preparing import prepare
 from sim.montecarlo.runner import Progress, Runner, Submitter
 from sim.report.formatting import percent, plural, short
@@ -44,7 +37,7 @@ from sim.scenario.loading.variants import varied
 from sim.scenario.schema.scenario import Scenario
 
 MAX_TASKS = 1000  # Slurm's default limit on a job array is 1,001
-_Points = dict[int, Finished]  # by their places in the grid
+_Points = dict[int, Candidate]  # by their places in the grid
 
 
 class SweepResult(SweepFacts, Result):
@@ -77,31 +70,27 @@ class SweepResult(SweepFacts, Result):
         swept: Columns = {}
         for key in self.axes:
             swept |= python_values.as_columns(key, [point.settings[key] for point in self.points])
-        rows = (design_row(point, point.gain, point.gain_stderr) for point in self.points)
-        return swept | by_column(rows)
+        return swept | by_column(map(design.row, self.points))
 
 
 def _variant(scenario: Scenario, settings: Settings) -> Variant:
     try:
-        changed = varied(scenario, settings, "--vary")
+        changed = varied(scenario, settings, given_as("--vary"))
         job = prepare(changed)
         cautions = (*job.cautions, *unscaled_work(changed, [scenario]))
         return Variant(settings, changed, replace(job, cautions=cautions))
     except InputError as error:
         where = ", ".join(f"{key}={value}" for key, value in settings.items())
-        problem = f"{error.problem} (at {where})"
+        problem = Message(error.problem, f" (at {where})")
         raise InputError(problem, error.source, error.line, error.key) from None
 
 
-def _run_point(variant: Variant, runner: Runner) -> Finished:
-    result = evaluate(variant.scenario, variant.job, runner)
-    own = candidate(result, variant.deadline_s)
-    point = Point(
-        **vars(own.design),
-        settings=variant.settings,
-        warnings=result.warnings,
+def _run_point(variant: Variant, runner: Runner) -> Candidate:
+    candidate, warnings = design.simulated(
+        variant.scenario, variant.job, variant.deadline_s, runner
     )
-    return Finished(point, own.goodput, own.unit_cost)
+    point = Point(**vars(candidate.design), settings=variant.settings, warnings=warnings)
+    return candidate._replace(design=point)
 
 
 def _work(share: dict[int, Variant], kept: KeptPoints, force: bool, halt: Halt) -> _Points:
@@ -134,31 +123,12 @@ def _reason(error: BaseException) -> str:
         return "interrupted"
     if isinstance(error, BrokenExecutor):
         return "a worker died"
+    if isinstance(error, InputError):
+        return Message(error.problem, key=error.key)
     message = str(error) or type(error).__name__
     return " ".join(message.split())[:300]
 
 
-def _with_gains(finished: list[Finished]) -> list[Point]:
-    if not finished:
-        return []
-    first = finished[0].estimate
-    best = max((each.estimate for each in finished), key=lambda estimate: estimate.goodput)
-    points = []
-    for point, estimate, _ in finished:
-        gain = NO_GAIN if estimate is first else paired.gain(estimate, first)
-        off_best = paired.gain(estimate, best)
-        points.append(replace(point, gain=gain.value, gain_stderr=gain.stderr, off_best=off_best))
-    return points
-
-
-def _ranking(variants: dict[int, Variant], finished: _Points) -> Ranking | None:
-    if not finished:
-        return None
-    places = sorted(finished)
-    return rank([Candidate(variants[place].scenario, *finished[place]) for place in places])
-
-
-@names_arguments
 def sweep(
     scenario: Loadable,
     vary: Mapping[str, str | Iterable[Any]],
@@ -238,7 +208,6 @@ def sweep_and_keep(
     started = time.perf_counter()
     try:
         with runner:
-            kept = replace(kept, engine=runner.engine)  # SimPy, if Numba is absent
             resumed = _load(variants, kept)
             to_run = {place: each for place, each in variants.items() if place not in resumed}
             if to_run:
@@ -265,8 +234,18 @@ def sweep_and_keep(
     stopped: Literal["interrupted", "failed"] | None = None
     if missing:
         stopped = "interrupted" if isinstance(never_ran, KeyboardInterrupt) else "failed"
-    points = _with_gains([finished[place] for place in sorted(finished)])
-    ranked = answers(_ranking(variants, finished), points, dates)
-    result = SweepResult(scenario, axes, points, bool(missing), stopped, missing, timing, **ranked)
+    candidates = design.with_gains([finished[place] for place in sorted(finished)])
+    points = [cast(Point, each.design) for each in candidates]
     traces = {path for each in grid for path in each.scenario.files} - set(scenario.files)
-    return replace(result, traces=tuple(traces)), partial(kept.discard, variants.values())
+    result = SweepResult(
+        scenario=scenario,
+        axes=axes,
+        points=points,
+        partial=bool(missing),
+        stopped=stopped,
+        missing=missing,
+        timing=timing,
+        traces=tuple(traces),
+        **ranked(Designs(candidates, [point_name(point.settings) for point in points], dates)),
+    )
+    return result, partial(kept.discard, variants.values())

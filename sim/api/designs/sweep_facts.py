@@ -4,8 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
-from sim.advice.money.schedule import Schedule
-from sim.api.designs.ranking import Ranking, Winners
+from sim.api.designs.ranked import Ranked
 from sim.api.designs.sweep_points import Point, Settings
 from sim.api.run.facts import Timing
 from sim.base.internal import INTERNAL
@@ -28,7 +27,7 @@ class Missing:
 
 
 @dataclass(frozen=True, repr=False)
-class SweepFacts:
+class SweepFacts(Ranked):
     """The points of a grid."""
 
     scenario: Scenario
@@ -38,14 +37,7 @@ class SweepFacts:
     stopped: Literal["interrupted", "failed"] | None
     missing: list[Missing]
     timing: SweepTiming
-    start: str | None  # in ISO 8601
-    deadline_s: float | None
-    winners: Winners
-    gpus_for_deadline: int | None  # these two need one workload at several speeds
-    fastest_gpus: int | None
-    ranking: Ranking | None = field(metadata=INTERNAL, repr=False)
-    schedule: Schedule = field(metadata=INTERNAL, repr=False)
-    traces: tuple[Path, ...] = field(default=(), metadata=INTERNAL, compare=False)
+    traces: tuple[Path, ...] = field(metadata=INTERNAL, compare=False)
 
     @property
     def best(self) -> Point | None:

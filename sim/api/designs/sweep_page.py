@@ -8,14 +8,22 @@ from functools import partial
 from typing import Any
 
 from sim.api.designs import sweep_charts
-from sim.api.designs.columns import Columns, fitted, table
+from sim.api.designs.columns import (
+    FORMULAS,
+    INTERVAL,
+    Columns,
+    behind_the_best,
+    figures,
+    fitted,
+    table,
+    time_and_money,
+)
 from sim.api.designs.sweep_facts import SweepFacts
 from sim.api.designs.sweep_points import Point
-from sim.api.designs.winners import NINE_IN_TEN, UNIT_COST, Designs
+from sim.api.designs.winners import Designs
 from sim.base.messages import Message
-from sim.base.units import magnitude, show_duration
+from sim.base.units import magnitude
 from sim.report.blocks import assumptions, derived
-from sim.report.blocks.common import gain_cell
 from sim.report.formatting import (
     CORE_PARTS,
     OPERATION_PARTS,
@@ -44,9 +52,6 @@ _CSV_FIGURES = [
     *("finish_s", "finish_p90_s", "deadline_chance"),
     *("cost", "cost_per_useful_gpu_hour", "currency"),
 ]
-_INTERVAL = "Checkpoint\nevery"
-_BEHIND = "Points behind\nthe best"
-_FORMULAS = ("Young", "Daly", "Exact")
 _HEAD_WIDTH = 12
 _COUNTED = {"cluster.gpus": "GPU", "cluster.spare_nodes": "spare node"}
 
@@ -56,15 +61,13 @@ def page(result: SweepFacts) -> Page:
     name = result.scenario.name
     blocks = list(_missing(result))
     files: dict[str, str | Iterable[str]] = {"points.csv": _csv(result)}
-    ranking = result.ranking
-    if ranking is None:
+    if not result.points:
         return Page(f"{name}: no point finished", blocks, files=files)
 
     if result.timing.resumed_points:
         taken_over = plural(result.timing.resumed_points, "point")
         blocks.append(Text(f"Took over {taken_over} from an earlier attempt.", "note"))
-    names = [_in_words(point.settings) for point in result.points]
-    designs = Designs(result.points, names, ranking, result.schedule)
+    designs = result.designs
     blocks.append(Brief(list(map(Text, designs.findings()))))
     blocks += _evidence(result, designs)
     blocks += _assumptions(result)
@@ -104,7 +107,7 @@ def _in_a_sentence(key: str) -> str:
     return name if keeps_its_capital else name[0].lower() + name[1:]
 
 
-def _in_words(settings: dict[str, Any]) -> str:
+def point_name(settings: dict[str, Any]) -> str:
     """A point's name, like "4,096 GPUs, checkpoint stall 5 s"."""
     return ", ".join(_one_in_words(key, value) for key, value in settings.items())
 
@@ -136,7 +139,7 @@ def _missing(result: SweepFacts) -> Iterator[Block]:
     how_many = f"{len(result.missing):,} of {total:,} points"
     yield Text(f"PARTIAL: {how_many} are missing. points.csv lists them all.", "bad")
     for missing in result.missing[:MISSING_ROWS]:
-        yield Text(f"Missing: {_where(missing.settings)} ({missing.reason})")
+        yield Text(Message(f"Missing: {_where(missing.settings)} (", missing.reason, ")"))
 
 
 def _what_was_run(points: Sequence[Point], is_race: bool) -> Text:
@@ -160,7 +163,7 @@ def _chart(result: SweepFacts, winner: Point) -> Chart:
 
     held = {key: value for key, value in winner.settings.items() if key not in swept}
     points = [point for point in result.points if held.items() <= point.settings.items()]
-    note = f" With {_in_words(held)}, as at the best point." if held else ""
+    note = f" With {point_name(held)}, as at the best point." if held else ""
     if curve_count > MAX_CURVES:
         draw = partial(sweep_charts.heat_map, points=points, swept=swept)
         return Chart("sweep", f"Lighter is better.{note}", draw, (CHART_WIDTH, 6))
@@ -181,15 +184,14 @@ def _evidence(result: SweepFacts, designs: Designs) -> Iterator[Block]:
     yield Detail([Heading("The evidence"), *designs.size_chart(), _chart(result, winner)])
 
     brief = columns
-    if designs.time_and_money():
-        brief = {head: cells for head, cells in columns.items() if head not in _FORMULAS}
-    spare = [*_FORMULAS, NINE_IN_TEN, _INTERVAL, _BEHIND, UNIT_COST]
+    if time_and_money(designs):
+        brief = {head: cells for head, cells in columns.items() if head not in FORMULAS}
     if len(points) <= SCREEN_ROWS:
-        yield Brief([table(fitted(brief, spare), None, stressed, labels=0)])
+        yield Brief([table(fitted(brief), None, stressed, labels=0)])
     else:
         leaders = _leaders(designs)
         yield Brief([Heading(f"The best {BEST_ROWS}")])
-        yield Brief([table(fitted(brief, spare), leaders, stressed, labels=0)])
+        yield Brief([table(fitted(brief), leaders, stressed, labels=0)])
         yield Detail([Heading(f"The best {BEST_ROWS}"), table(columns, leaders, stressed, 0)])
     heading = "Every point" if len(points) <= REPORT_ROWS else f"The first {REPORT_ROWS:,} points"
     places = range(min(len(points), REPORT_ROWS))
@@ -213,36 +215,23 @@ def _leaders(designs: Designs) -> list[int]:
 
 
 def _columns(result: SweepFacts, designs: Designs) -> Columns:
-    """A race leads with time and money, and any other sweep with goodput."""
-    points, ranking = result.points, designs.ranking
-    columns: Columns = {
+    """What is varied comes first."""
+    points = result.points
+    varied: Columns = {
         textwrap.fill(in_words(key), _HEAD_WIDTH): [setting(each.settings[key]) for each in points]
         for key in result.axes
         if key != "checkpoint.interval"
     }
-    intervals = [show_duration(point.interval_s) for point in points]
+    found = figures(designs, behind_the_best(designs))
     if "checkpoint.interval" in result.axes:
-        columns["Checkpoint\ninterval"] = intervals
-    if ranking.is_race:
-        columns |= designs.time_and_money()
-    columns["Goodput"] = [percent(point.simulated.goodput) for point in points]
-    if not ranking.is_race:
-        best = points[ranking.best.place]
-        columns[_BEHIND] = ["best" if point is best else _behind(point) for point in points]
-        columns |= designs.time_and_money()
-    if "checkpoint.interval" not in result.axes:
-        columns[_INTERVAL] = intervals
-    return columns | _formulas(points)
-
-
-def _behind(point: Point) -> str:
-    return gain_cell(point.off_best.value, point.off_best.margin).lstrip("-")
+        varied["Checkpoint\ninterval"] = found.pop(INTERVAL)
+    return varied | found | _formulas(points)
 
 
 def _formulas(points: Sequence[Point]) -> Columns:
     """The goodput that each formula gives, unless it gives none at any point."""
     columns: Columns = {}
-    for name in _FORMULAS:
+    for name in FORMULAS:
         answers = [getattr(point.analytic, name.lower()) for point in points]
         if any(answers):
             columns[name] = [percent(answer.goodput if answer else None) for answer in answers]
@@ -259,7 +248,7 @@ def _warnings(points: Sequence[Point]) -> list[Message]:
     warnings = []
     for cases in by_key.values():
         first, warning = cases[0]
-        extent = f"{plural(len(cases), 'point')}, first at {_in_words(first.settings)}"
+        extent = f"{plural(len(cases), 'point')}, first at {point_name(first.settings)}"
         warnings.append(Message(warning, f" ({extent})", key=warning.key))
     return warnings
 

@@ -6,19 +6,18 @@ import logging
 import uuid
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cache, cached_property, lru_cache
 from pathlib import Path
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any, cast
 
 import numpy as np
 import scipy
 from pydantic import BaseModel, ConfigDict, PlainSerializer, PlainValidator
 
-from sim.api.designs.ranking import Design
-from sim.base.internal import INTERNAL, brief_repr
+from sim.api.designs.design import Candidate, Design
 from sim.base.messages import Mention, Message
-from sim.montecarlo.paired import NO_GAIN, Estimate, Gain
+from sim.montecarlo.paired import Estimate
 from sim.montecarlo.prepared import Prepared
 from sim.montecarlo.replay import Recording
 from sim.scenario.schema.scenario import Scenario
@@ -37,17 +36,12 @@ _StoredMessage = Annotated[
 ]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Point(Design):
     """The job at one combination of settings."""
 
     settings: Settings
     warnings: list[_StoredMessage]
-    gain: float = 0.0  # over the first point
-    gain_stderr: float | None = 0.0
-    off_best: Gain = field(default=NO_GAIN, metadata=INTERNAL, repr=False)
-
-    __repr__ = brief_repr
 
 
 @dataclass(frozen=True)
@@ -65,14 +59,6 @@ class Variant:
         trace = _fingerprint_of_trace(self.job.recording)
         inputs = [self.scenario.to_dict(), trace, self.job.cautions, self.deadline_s]
         return _digest(json.dumps(inputs).encode())
-
-
-class Finished(NamedTuple):
-    """A point that has run, with what it takes to pair it with the others."""
-
-    point: Point
-    estimate: Estimate
-    unit_cost: Estimate | None
 
 
 class _Stored(BaseModel):
@@ -142,14 +128,14 @@ class KeptPoints:
         causes = [*PROGRAM, self.engine, variant.fingerprint]
         return _digest(" ".join(causes).encode())
 
-    def save(self, variant: Variant, finished: Finished) -> None:
+    def save(self, variant: Variant, finished: Candidate) -> None:
         """Keep a point, whole or not at all. If that fails, warn: the sweep still has it."""
         if self.folder is None:
             return
         key = self._key(variant)
         stored = _Stored(
-            point=replace(finished.point, settings={}),
-            residuals=_packed(finished.estimate),
+            point=replace(cast(Point, finished.design), settings={}),
+            residuals=_packed(finished.goodput),
             cost_residuals=_packed(finished.unit_cost),
             cost_stderr=finished.unit_cost.stderr if finished.unit_cost else None,
         )
@@ -164,7 +150,7 @@ class KeptPoints:
             with suppress(OSError):
                 draft.unlink()
 
-    def load(self, variant: Variant) -> Finished | None:
+    def load(self, variant: Variant) -> Candidate | None:
         """The point as it was saved, or None if it is absent or damaged."""
         if self.folder is None:
             return None
@@ -183,7 +169,8 @@ class KeptPoints:
         if (mean := stored.point.cost_per_useful_gpu_hour) is not None:
             residuals = np.frombuffer(stored.cost_residuals, _RESIDUAL)
             unit_cost = Estimate(mean, simulated.runs, stored.cost_stderr, residuals)
-        return Finished(replace(stored.point, settings=variant.settings), estimate, unit_cost)
+        point = replace(stored.point, settings=variant.settings)
+        return Candidate(variant.scenario, point, estimate, unit_cost)
 
     def discard(self, variants: Iterable[Variant]) -> None:
         """Remove these points and their drafts, and the folder if nothing else is in it."""

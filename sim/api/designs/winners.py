@@ -1,29 +1,29 @@
-"""What `compare` and `sweep` both show: the winners in words, and a row for each design."""
+"""The list of designs under `compare` and `sweep`, with its winners in words."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from sim.advice.money.schedule import Schedule
-from sim.api.designs.columns import Columns
-from sim.api.designs.ranking import Design, Ranking, Winner
-from sim.base.arguments import either
+from sim.api.designs.design import Candidate, Design
+from sim.api.designs.ranking import Ranking, Winner, rank
 from sim.report.blocks import dates, sizes
-from sim.report.formatting import ABSENT, money, percent, plural, points
+from sim.report.formatting import money, percent, plural, points
 from sim.report.page import Card, Chart
+from sim.scenario.schema.scenario import Scenario
 
 GOODPUT = "Goodput is the share of the time that goes to useful work."
-NINE_IN_TEN = "Finish, 9\nruns in 10"
-UNIT_COST = "Per useful\nGPU-hour"
 _NAMED_TIES = 2
 _FEW_RUNS = 50  # for a 90th percentile
 
 
-def _unit_cost(design: Design) -> str:
+def unit_cost(design: Design) -> str:
     """To three decimals, as designs often differ by less than a hundredth."""
     return money(design.cost_per_useful_gpu_hour, design.currency, decimals=3)
 
 
-def _total_cost(design: Design) -> str:
+def total_cost(design: Design) -> str:
+    """The mean cost of a run."""
     return money(design.cost.mean if design.cost else None, design.currency)
 
 
@@ -35,10 +35,24 @@ def _sentence(clause: str) -> str:
 class Designs:
     """Ranked designs, with the name that each has in a sentence."""
 
-    designs: Sequence[Design]
+    candidates: Sequence[Candidate]
     names: Sequence[str]
-    ranking: Ranking
     schedule: Schedule
+
+    @cached_property
+    def designs(self) -> list[Design]:
+        """The figures of each."""
+        return [each.design for each in self.candidates]
+
+    @property
+    def scenarios(self) -> list[Scenario]:
+        """The inputs of each."""
+        return [each.scenario for each in self.candidates]
+
+    @cached_property
+    def ranking(self) -> Ranking:
+        """The winners, if there is any design."""
+        return rank(self.candidates)
 
     def _finish_s(self, place: int) -> float | None:
         finish_s = self.designs[place].simulated.finish_s
@@ -48,7 +62,7 @@ class Designs:
         """When it ends and what it costs: "in 60 d, for $1,000"."""
         design = self.designs[place]
         text = dates.ends(self.schedule, self._finish_s(place))
-        return f"{text}, for {_total_cost(design)}" if design.cost else text
+        return f"{text}, for {total_cost(design)}" if design.cost else text
 
     def _doubt(self, winner: Winner) -> str:
         """A further sentence, with a space before it, if the win is not clear."""
@@ -85,8 +99,7 @@ class Designs:
         )
         return (
             f"The prices are in {listed}, so no design is named cheapest. "
-            "Convert them to one currency, and name it with "
-            f"{either('--currency', 'cluster.currency')}."
+            "Convert them to one currency, and name it in cluster.currency."
         )
 
     def cheapest(self) -> Iterator[str]:
@@ -103,11 +116,11 @@ class Designs:
         rival = self.designs[ranking.best.place]
         if ranking.is_race:
             ends = dates.ends(self.schedule, self._finish_s(cheapest.place))
-            text += f"{_total_cost(design)}, finishing {ends}"
+            text += f"{total_cost(design)}, finishing {ends}"
         elif rival is design or not rival.cost:
-            text += f"{_unit_cost(design)} a useful GPU-hour"
+            text += f"{unit_cost(design)} a useful GPU-hour"
         else:
-            text += f"{_unit_cost(design)} a useful GPU-hour, against {_unit_cost(rival)} "
+            text += f"{unit_cost(design)} a useful GPU-hour, against {unit_cost(rival)} "
             text += f"with {self.names[ranking.best.place]}"
         yield f"{text}.{self._doubt(cheapest)}"
 
@@ -199,9 +212,9 @@ class Designs:
         if cheapest := ranking.cheapest:
             design, note = self.designs[cheapest.place], self._named(cheapest)
             if ranking.is_race:
-                yield Card("Lowest cost", _total_cost(design), note)
+                yield Card("Lowest cost", total_cost(design), note)
             else:
-                yield Card("Cheapest useful GPU-hour", _unit_cost(design), note)
+                yield Card("Cheapest useful GPU-hour", unit_cost(design), note)
         if not ranking.is_race and len(self.designs) > 1:
             goodputs = [design.simulated.goodput for design in self.designs]
             worst = goodputs.index(min(goodputs))
@@ -232,20 +245,3 @@ class Designs:
         ranking = self.ranking
         winners = (ranking.fastest if ranking.is_race else ranking.best, ranking.cheapest)
         return {winner.place for winner in winners if winner} | set(ranking.on_time[:1])
-
-    def time_and_money(self) -> Columns:
-        """The columns of the finish and of the cost, where any design has them."""
-        columns: Columns = {}
-        finishes = [design.simulated.finish_s for design in self.designs]
-        if any(finishes):
-            for head, figure in (("Finish", "mean"), (NINE_IN_TEN, "p90")):
-                columns[head] = [
-                    dates.when(self.schedule, getattr(finish, figure)) if finish else ABSENT
-                    for finish in finishes
-                ]
-        if self.schedule.deadline_s is not None:
-            columns["Runs\non time"] = [percent(each.deadline_chance, 1) for each in self.designs]
-        if self.ranking.currencies:
-            columns["Cost"] = list(map(_total_cost, self.designs))
-            columns[UNIT_COST] = list(map(_unit_cost, self.designs))
-        return columns

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 
+from sim.advice.plan import Plan
 from sim.advice.settings.checkpoints import IntervalAdvice
 from sim.advice.settings.spares import SparesAdvice
 from sim.advice.settings.timeout import TimeoutAdvice
 from sim.advice.tuning.search import Edge
-from sim.api.plan.facts import PlanFacts
+from sim.api.plan.decision import CLIFF
 from sim.base.units import show_duration
 from sim.report.blocks import operation
 from sim.report.blocks.common import gain_cell
@@ -16,39 +17,34 @@ from sim.scenario.schema.scenario import Scenario
 
 _Row = tuple[str, str]  # a topic, or none if it goes on from the row above, and what to do about it
 
-CLIFF = (
-    "Its last checkpoint lands just before the time limit. A slower restart or step would lose a "
-    "whole interval each time, so take the shorter side, or ask for notice."
-)
 
-
-def table(result: PlanFacts) -> Table:
+def table(plan: Plan) -> Table:
     """A row for each setting. Where the scenario lacks an input, the row says which to give."""
-    evidence = result.evidence
+    evidence = plan.evidence
     rows = [
-        *_interval(result),
+        *_interval(plan),
         ("Timeout", _timeout(evidence.timeout)),
-        ("Spares", _spares(evidence.spares, bool(result.scenario.recovery.drop_replica))),
-        *_notice(result),
-        *_retention(result),
+        ("Spares", _spares(evidence.spares, bool(plan.scenario.recovery.drop_replica))),
+        *_notice(plan),
+        *_retention(plan),
     ]
     return Table([], rows, labels=2)
 
 
-def changes_more_than_checkpoints(result: PlanFacts) -> bool:
+def changes_more_than_checkpoints(plan: Plan) -> bool:
     """Whether the decision changes other settings too, which can move the best interval."""
-    return any(not key.startswith("checkpoint.") for key in result.recommended.settings)
+    return any(not key.startswith("checkpoint.") for key in plan.recommended.settings)
 
 
-def _interval(result: PlanFacts) -> Iterator[_Row]:
-    advice = result.interval
+def _interval(plan: Plan) -> Iterator[_Row]:
+    advice = plan.interval
     if not advice.best_s:
         free = "Storage checkpoints are free here, so there is no best: the shorter the better."
         yield "Interval", free
         return
 
     best = _period(advice.best_s, advice.best_steps, advice.edge)
-    if changes_more_than_checkpoints(result):
+    if changes_more_than_checkpoints(plan):
         best = f"With the other settings as they are today, {best}"
     yield "Interval", f"{best}. {_nearly_as_good(advice)}"
     if advice.on_a_cliff:
@@ -57,12 +53,12 @@ def _interval(result: PlanFacts) -> Iterator[_Row]:
     if memory:
         yield "", f"In memory: {_period(memory.best_s, memory.best_steps, memory.edge)}."
 
-    set_by_hand = result.scenario.checkpoint.interval != "optimal"
+    set_by_hand = plan.scenario.checkpoint.interval != "optimal"
     storage_differs = set_by_hand and advice.today_s != advice.best_s
     memory_differs = memory and memory.today_s != memory.best_s
     if storage_differs or memory_differs:
         yield "", _today(advice)
-    yield "Rules of thumb", _bounds(advice, result.scenario)
+    yield "Rules of thumb", _bounds(advice, plan.scenario)
 
 
 def _period(seconds: float, steps: int | None, edge: Edge) -> str:
@@ -157,8 +153,8 @@ def _spares(advice: SparesAdvice | None, elastic: bool) -> str:
     return text
 
 
-def _notice(result: PlanFacts) -> Iterator[_Row]:
-    advice = result.evidence.notice
+def _notice(plan: Plan) -> Iterator[_Row]:
+    advice = plan.evidence.notice
     if not advice:
         return
     ask = f"{show_duration(advice.notice_s)} before the time limit, for a last checkpoint"
@@ -175,8 +171,8 @@ def _notice(result: PlanFacts) -> Iterator[_Row]:
         yield "", "That is more than Slurm's --signal can give."
 
 
-def _retention(result: PlanFacts) -> Iterator[_Row]:
-    advice = result.retention
+def _retention(plan: Plan) -> Iterator[_Row]:
+    advice = plan.retention
     if not advice:
         return
     low, high = advice.keep_ci95

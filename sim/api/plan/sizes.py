@@ -2,57 +2,57 @@
 
 from collections.abc import Iterator
 
+from sim.advice.plan import Plan
 from sim.advice.sizes.scaling import Size, SizeAdvice
-from sim.api.plan.facts import PlanFacts
 from sim.base.units import show_duration
-from sim.report.blocks.dates import ends, the_deadline, when
+from sim.report.blocks.dates import ends, when
 from sim.report.blocks.sizes import HELD, chart, doubling
-from sim.report.formatting import money, percent, plural
+from sim.report.formatting import percent, plural, rough_money
 from sim.report.page import Block, Heading, Table, Text
 
 
-def _outcome(result: PlanFacts, size: Size) -> str:
-    text = ends(result.schedule, size.finish_s)
-    if size.cost is None:
-        return text
-    return f"{text}, for {money(size.cost, result.scenario.cluster.currency)}"
+def for_the_deadline(plan: Plan) -> Iterator[str]:
+    """The fewest GPUs that meet the deadline, if there is one and the work scales."""
+    if not plan.sizes or plan.schedule.deadline_s is None:
+        return
+    needed = plan.sizes.for_deadline
+    if not needed:
+        yield "No number of GPUs meets the deadline in 9 runs of 10."
+        return
+    text = f"To meet the deadline in 9 runs of 10 takes {plural(needed.gpus, 'GPU')}"
+    if needed.cost is not None:
+        text += f" and {rough_money(needed.cost, plan.scenario.cluster.currency, 3)}"
+    yield f"{text}."
 
 
-def plan_sentences(result: PlanFacts) -> Iterator[str]:
+def _sentences(plan: Plan) -> Iterator[str]:
     """The size for the deadline, if there is one, and where more GPUs stop helping."""
-    advice = result.size_advice
+    advice = plan.sizes
     if not advice:
         return
     if not advice.fastest:
         yield "The job finishes at no size that was tried."
         return
-    deadline = the_deadline(result.schedule)
-    if needed := advice.for_deadline:
-        yield (
-            f"Meeting {deadline} in 9 runs of 10 takes {plural(needed.gpus, 'GPU')}, which "
-            f"should finish {_outcome(result, needed)}."
-        )
-    elif result.deadline_s is not None:
-        yield f"No number of GPUs meets {deadline} in 9 runs of 10."
+    yield from for_the_deadline(plan)
     fastest = advice.fastest
     clause = doubling(advice)
     where = "about" if fastest is not advice.sizes[-1] else "the most that were tried,"
     yield (
         f"{clause[0].upper()}{clause[1:]}, "
-        f"and the earliest mean finish is {ends(result.schedule, fastest.finish_s)}, at {where} "
+        f"and the earliest mean finish is {ends(plan.schedule, fastest.finish_s)}, at {where} "
         f"{plural(fastest.gpus, 'GPU')}; MFU, the batch and the restart times are held, which "
         "flatters large jobs."
     )
 
 
-def plan_summary(result: PlanFacts) -> list[str]:
+def summary(plan: Plan) -> list[str]:
     """The same as one paragraph, or none."""
-    return [" ".join(plan_sentences(result))] if result.size_advice else []
+    return [" ".join(_sentences(plan))] if plan.sizes else []
 
 
-def _roles(result: PlanFacts, advice: SizeAdvice, size: Size) -> str:
+def _roles(plan: Plan, advice: SizeAdvice, size: Size) -> str:
     roles = {
-        "today's size": size.gpus == result.scenario.cluster.gpus,
+        "today's size": size.gpus == plan.scenario.cluster.gpus,
         "fewest for the deadline": size == advice.for_deadline,
         "doubling buys little from here": size == advice.diminishing,
         "earliest finish": size == advice.fastest,
@@ -60,15 +60,15 @@ def _roles(result: PlanFacts, advice: SizeAdvice, size: Size) -> str:
     return ", ".join(role for role, applies in roles.items() if applies).capitalize()
 
 
-def _plan_table(result: PlanFacts, advice: SizeAdvice) -> Table:
-    currency = result.scenario.cluster.currency
+def _table(plan: Plan, advice: SizeAdvice) -> Table:
+    currency = plan.scenario.cluster.currency
     is_priced = any(size.cost for size in advice.sizes)
     rows = [
         [
-            _roles(result, advice, size),
+            _roles(plan, advice, size),
             f"{size.gpus:,}",
-            when(result.schedule, size.finish_s),
-            *([money(size.cost, currency)] if is_priced else []),
+            when(plan.schedule, size.finish_s),
+            *([rough_money(size.cost, currency, 3)] if is_priced else []),
             percent(size.goodput, 1),
             show_duration(size.interval_s),
         ]
@@ -78,9 +78,9 @@ def _plan_table(result: PlanFacts, advice: SizeAdvice) -> Table:
     return Table(head, rows, strong=[place for place, row in enumerate(rows) if row[0]])
 
 
-def plan_blocks(result: PlanFacts) -> Iterator[Block]:
+def blocks(plan: Plan) -> Iterator[Block]:
     """A plan's job at other sizes, for its report."""
-    advice = result.size_advice
+    advice = plan.sizes
     if not advice:
         return
     yield Heading("How many GPUs")
@@ -90,5 +90,5 @@ def plan_blocks(result: PlanFacts) -> Iterator[Block]:
         f"little from the decision's simulated one. {HELD} Whether the model fits in the memory "
         "of a small job is not checked."
     )
-    yield _plan_table(result, advice)
-    yield from chart(advice, result.schedule, result.scenario.cluster.currency)
+    yield _table(plan, advice)
+    yield from chart(advice, plan.schedule, plan.scenario.cluster.currency)

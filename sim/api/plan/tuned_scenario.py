@@ -3,12 +3,12 @@
 import os
 from pathlib import Path
 
-from sim.api.plan.facts import PlanFacts
+from sim.api.plan.result import PlanResult
 from sim.report.formatting import percent, short
 from sim.scenario.loading.yaml_text import dump
 
 
-def text(result: PlanFacts, folder: Path) -> str:
+def text(result: PlanResult, folder: Path) -> str:
     """The YAML of a file in `folder`. `run` gives it the plan's recommended goodput."""
     recommended = result.recommended
     name = short(result.scenario.name, 100)

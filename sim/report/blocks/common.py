@@ -7,15 +7,8 @@ from sim.advice.changes.levers import Lever
 from sim.base.units import show_duration
 from sim.montecarlo.breakdown import ClassLoss
 from sim.montecarlo.statistics import Spread
-from sim.report.blocks import assumptions
 from sim.report.formatting import amount, money, percent, points, short
-from sim.report.page import Block, Table
-from sim.scenario.schema.scenario import Scenario
-
-
-def scenario_blocks(scenario: Scenario) -> list[Block]:
-    """The scenario's inputs with their sources, and the YAML that gives the result again."""
-    return assumptions.blocks(scenario)
+from sim.report.page import Table
 
 
 def gain_cell(gain: float, margin: float | None) -> str:

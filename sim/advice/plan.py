@@ -1,0 +1,225 @@
+"""One plan for a job. Each part is worked out when it is first asked for, and then kept."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from sim.advice.changes import levers
+from sim.advice.changes.change import Change
+from sim.advice.changes.levers import Lever
+from sim.advice.changes.roadmap import Roadmap
+from sim.advice.money import finish
+from sim.advice.money.move import Saving
+from sim.advice.money.schedule import Schedule
+from sim.advice.settings import (
+    checkpoints,
+    decision,
+    frameworks,
+    notice,
+    retention,
+    spares,
+    timeout,
+)
+from sim.advice.settings.checkpoints import IntervalAdvice, Resized
+from sim.advice.settings.decision import Outcome
+from sim.advice.settings.frameworks import Pasted
+from sim.advice.settings.recommendation import Recommendation, Searches, recommend
+from sim.advice.settings.retention import RetentionAdvice
+from sim.advice.sizes import size_search
+from sim.advice.sizes.scaling import SizeAdvice
+from sim.advice.tuning import curves
+from sim.advice.tuning.curves import Dot, IntervalCurves
+from sim.advice.tuning.interval import expected_work
+from sim.advice.tuning.trial import Overrides, Trial, Tuner
+from sim.base.errors import InputError
+from sim.base.messages import Message
+from sim.montecarlo import cautions
+from sim.montecarlo.effort import check_effort
+from sim.montecarlo.paired import Gain
+from sim.montecarlo.prepared import Prepared
+from sim.montecarlo.preparing import prepare
+from sim.montecarlo.runner import Runner
+from sim.scenario.loading.variants import varied
+from sim.scenario.schema.scenario import Scenario
+
+TRIES = 60  # about how many variants a whole plan simulates
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Plan:
+    """What to set and what to build. Advice that the scenario gives no ground for is None."""
+
+    scenario: Scenario
+    runner: Runner
+    schedule: Schedule = field(default_factory=Schedule)
+    what_ifs: Sequence[Change] = ()  # to rank as levers
+    projects: Sequence[Change] = ()  # to put in order
+    max_stall: float = 0.05  # these two are for the interval's rules of thumb
+    max_lost_work: float = 0.05
+
+    @cached_property
+    def job(self) -> Prepared:
+        """The job as it is."""
+        return prepare(self.scenario)
+
+    @cached_property
+    def tuner(self) -> Tuner:
+        """What measures every variant of it."""
+        return Tuner.of(self.job, self.runner)
+
+    @cached_property
+    def timed(self) -> Prepared:
+        """The job for a fixed time, on which settings are searched."""
+        return self.tuner.for_a_fixed_time(self.job)
+
+    def check_effort(self) -> None:
+        """Raises InputError if working out every part would take too long."""
+        job = self.job
+        if self.tuner.simulates or job.mean_repair_s:
+            check_effort(expected_work(job.lasting(job.length_s)) * TRIES, self.runner)
+        if self.tuner.simulates and job.has_work:  # the work may take far longer than its length
+            check_effort(expected_work(self.timed) * TRIES, self.runner)
+
+    # Each setting alone, with the others as they are today.
+
+    @cached_property
+    def best(self) -> Trial:
+        """The job at its best intervals."""
+        return self.tuner.tune(self.timed)
+
+    @cached_property
+    def teeth(self) -> list[Dot]:
+        """The sawtooth around the best interval, if a time limit makes one."""
+        return curves.teeth(self.best, self.tuner)
+
+    @cached_property
+    def interval(self) -> IntervalAdvice:
+        """The best interval against today's."""
+        today = self.tuner.as_asked(self.timed)
+        limits = checkpoints.bounds(self.job, self.max_stall, self.max_lost_work)
+        return checkpoints.advise(today, self.best, self.teeth, limits, self.tuner)
+
+    @cached_property
+    def curves(self) -> IntervalCurves:
+        """Goodput against the interval."""
+        return curves.around_the_best(self.best, self.interval.today_s, self.tuner)
+
+    @cached_property
+    def resizing(self) -> list[Resized]:
+        """The best interval on fewer and on more GPUs."""
+        if self.job.free_checkpoints:
+            return []
+        return checkpoints.resize(self.scenario, self.best, self.tuner)
+
+    @cached_property
+    def alone(self) -> Searches:
+        """The search for each other setting."""
+        return Searches.each_alone(self.timed, self.best, self.tuner)
+
+    @cached_property
+    def levers(self) -> list[Lever]:
+        """What each what-if gains alone, best first."""
+        return levers.rank(self.what_ifs, self.scenario, self.best, self.tuner)
+
+    # The decision: every setting together, checked on fresh faults.
+
+    @cached_property
+    def _recommendation(self) -> Recommendation:
+        return recommend(self.scenario, self.job, self.alone, self.tuner)
+
+    @cached_property
+    def _outcomes(self) -> tuple[Outcome, Outcome]:
+        deadline_s = self.schedule.deadline_s
+        return decision.decide(self.scenario, self._recommendation, deadline_s, self.tuner)
+
+    @property
+    def evidence(self) -> Searches:
+        """The last search for each setting."""
+        return self._recommendation.evidence
+
+    @property
+    def today(self) -> Outcome:
+        """What the job gets as it is."""
+        return self._outcomes[0]
+
+    @property
+    def recommended(self) -> Outcome:
+        """What it gets with every recommendation."""
+        return self._outcomes[1]
+
+    @property
+    def gain(self) -> Gain:
+        """The goodput between those two."""
+        return self.recommended.trial.gain_over(self.today.trial)
+
+    @property
+    def saving(self) -> Saving | None:
+        """What that saves on today's work."""
+        return decision.saving(self.today, self.recommended)
+
+    @cached_property
+    def gains_alone(self) -> dict[str, float]:
+        """By its key, the goodput that each changed setting gains with the others as today."""
+        today = self.today
+
+        def goodput_with(settings: Overrides) -> float:
+            job = prepare(varied(today.scenario, settings))
+            return self.tuner.as_asked(job.lasting(self.evidence.best.job.duration_s)).goodput
+
+        gains = {}
+        for key, value in self.recommended.settings.items():
+            if value != today.settings.get(key):
+                with suppress(InputError):  # one interval may not fit the other as it is today
+                    gains[key] = goodput_with({key: value}) - goodput_with({})
+        return gains
+
+    # What follows from the recommended job.
+
+    @cached_property
+    def retention(self) -> RetentionAdvice | None:
+        """How many checkpoints to keep."""
+        job = self.recommended.job.lasting(self.evidence.best.job.duration_s)
+        return retention.advise(job, self.recommended.interval_s, self.runner)
+
+    @cached_property
+    def pasted(self) -> Pasted | None:
+        """Its settings for each framework. They need a step time, and a best interval."""
+        job = self.recommended.job
+        steps = checkpoints.in_steps(job, self.recommended.interval_s)
+        if not steps or self.best.edge == "high":
+            return None
+        timeout_s = frameworks.safe_timeout_s(job.detection.timeout, job)
+        keep = self.retention.keep if self.retention else None
+        return frameworks.settings(steps, timeout_s, keep, self.recommended.has_notice)
+
+    @cached_property
+    def sizes(self) -> SizeAdvice | None:
+        """It on other numbers of GPUs, if its work comes from a workload."""
+        return size_search.advise(self.recommended.scenario, self.schedule.deadline_s, self.tuner)
+
+    @cached_property
+    def roadmap(self) -> Roadmap:
+        """The projects in the order to do them."""
+        duration_s = self.evidence.best.job.duration_s
+        return Roadmap(self.projects, self.recommended, duration_s, self.tuner)
+
+    @cached_property
+    def warnings(self) -> list[Message]:
+        """What a reader of the whole plan must know."""
+        job = self.job
+        found = [*job.cautions, *timeout.cautions(job, self.alone.timeout)]
+        found += spares.cautions(self.alone.spares)
+        if job.no_exact and job.simulation.runs == 1 and not job.simulation.precision:
+            text = "one run cannot tell a gain from noise, so every lever is tied. Add runs."
+            found.append(Message(text, key="simulation.runs"))
+        forecast = self.today.forecast
+        if forecast and forecast.unfinished:
+            found.append(cautions.unfinished(job, forecast.unfinished, len(forecast.times_s)))
+        found += job.ends_too_soon(self.interval.best_s or 0)
+        found += retention.cautions(job, self.retention)
+        found += finish.cautions(self.scenario)
+        found += self.roadmap.cautions()
+        if self.recommended.has_notice:
+            found += notice.cautions(self.evidence.notice)
+        return found

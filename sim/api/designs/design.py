@@ -1,0 +1,120 @@
+"""One design of a comparison or a sweep: a job, simulated, priced and held against a deadline."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from sim.advice.money import cost
+from sim.api.run.command import evaluate
+from sim.base.internal import brief_repr
+from sim.base.ledger import PARTS
+from sim.base.messages import Message
+from sim.montecarlo import paired, statistics
+from sim.montecarlo.paired import Estimate
+from sim.montecarlo.prepared import Prepared
+from sim.montecarlo.runner import Runner
+from sim.montecarlo.runs import Runs
+from sim.montecarlo.statistics import Simulated, Spread
+from sim.report.frames import Row, spread_cells
+from sim.scenario.schema.scenario import Scenario
+from sim.theory.answers import Analytic
+
+
+@dataclass(frozen=True)
+class Design:
+    """What `compare` and `sweep` both say of a job."""
+
+    gpus: int
+    job_mtbf_s: float
+    interval_s: float
+    analytic: Analytic
+    simulated: Simulated
+    cost: Spread | None  # of one run; these two need a price
+    cost_per_useful_gpu_hour: float | None
+    currency: str | None
+    deadline_chance: float | None
+    gain: float  # over the first design
+    gain_stderr: float | None
+
+    __repr__ = brief_repr
+
+
+class Candidate(NamedTuple):
+    """A design, with what it takes to pair it with the others."""
+
+    scenario: Scenario
+    design: Design
+    goodput: Estimate
+    unit_cost: Estimate | None  # of a useful GPU-hour
+
+
+def _unit_cost(mean: float, runs: Runs) -> Estimate:
+    """The `mean` cost of a useful GPU-hour, with its errors, to be paired as a goodput is."""
+    if len(runs) < 2:
+        return Estimate(mean, len(runs), None)
+    paid_s = runs["wall"] - runs["queued"]
+    residuals = mean * (paid_s / paid_s.mean() - runs["useful"] / runs["useful"].mean())
+    stderr = float(residuals.std(ddof=1)) / math.sqrt(len(runs))
+    return Estimate(mean, len(runs), stderr, residuals[: paired.KEPT_RUNS].copy())
+
+
+def simulated(
+    scenario: Scenario, job: Prepared, deadline_s: float | None, runner: Runner
+) -> tuple[Candidate, list[Message]]:
+    """The design of `job`, which is `scenario` prepared, and its warnings. It has no gain yet."""
+    result = evaluate(scenario, job, runner)
+    goodput = paired.estimate(result.runs)
+    unit_cost = cost.per_useful_gpu_hour(job, goodput)
+    chance = None
+    if deadline_s is not None:
+        chance = float((statistics.finish_times(result.runs) <= deadline_s).mean())
+    design = Design(
+        gpus=job.gpus,
+        job_mtbf_s=result.job_mtbf_s,
+        interval_s=result.interval_s,
+        analytic=result.analytic,
+        simulated=result.simulated,
+        cost=result.cost,
+        cost_per_useful_gpu_hour=unit_cost,
+        currency=scenario.cluster.currency,
+        deadline_chance=chance,
+        gain=0.0,
+        gain_stderr=0.0,
+    )
+    with_errors = None if unit_cost is None else _unit_cost(unit_cost, result.runs)
+    return Candidate(scenario, design, goodput, with_errors), result.warnings
+
+
+def with_gains(candidates: Sequence[Candidate]) -> list[Candidate]:
+    """The same, each with its gain over the first."""
+    gained = list(candidates[:1])
+    for each in candidates[1:]:
+        gain = paired.gain(each.goodput, candidates[0].goodput)
+        design = replace(each.design, gain=gain.value, gain_stderr=gain.stderr)
+        gained.append(each._replace(design=design))
+    return gained
+
+
+def row(design: Design) -> Row:
+    """A design's row in `to_frame`."""
+    simulated, analytic = design.simulated, design.analytic
+    return {
+        "goodput": simulated.goodput,
+        "stderr": simulated.stderr,
+        "gain": design.gain,
+        "gain_stderr": design.gain_stderr,
+        "interval_s": design.interval_s,
+        "gpus": design.gpus,
+        "job_mtbf_s": design.job_mtbf_s,
+        "runs": simulated.runs,
+        "young_goodput": analytic.young.goodput,
+        "daly_goodput": analytic.daly.goodput,
+        "exact_goodput": analytic.exact.goodput if analytic.exact else None,
+        **{f"{part}_share": simulated.shares[part] for part in PARTS if part != "useful"},
+        **spread_cells("finish", "_s", simulated.finish_s),
+        "deadline_chance": design.deadline_chance,
+        **spread_cells("cost", "", design.cost),
+        "cost_per_useful_gpu_hour": design.cost_per_useful_gpu_hour,
+        "currency": design.currency,
+    }
