@@ -11,7 +11,6 @@ from typing import Annotated, TextIO, cast
 import typer
 
 from sim import __version__
-from sim.base.arguments import called_from
 from sim.base.errors import InputError
 from sim.base.messages import COMMAND_LINE
 from sim.cli.commands.calc import calc
@@ -97,8 +96,7 @@ def _collect_garbage_seldom() -> None:
 def _status_of(arguments: list[str] | None) -> int | str | None:
     """Run the command, and give what it would exit with."""
     try:
-        with called_from("command line"):
-            app(arguments, prog_name="goodput-sim")
+        app(arguments, prog_name="goodput-sim")
     except InputError as error:
         _say_error(error.worded(COMMAND_LINE))
         return Status.BAD_INPUT

@@ -6,9 +6,7 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from sim.base.errors import quote
 from sim.fleet.estimates import Floats
-from sim.fleet.traces.trace import Fault
 
 Indices = NDArray[np.intp]
 Row = TypeVar("Row")
@@ -29,11 +27,6 @@ def name_rows(rows: Sequence[Row], name: Callable[[Row], str]) -> str:
     if len(rows) > NAMED_ROWS:
         return f"{names} and {len(rows) - NAMED_ROWS:,} more"
     return names
-
-
-def name_faults(faults: Sequence[Fault]) -> str:
-    """The file, line and node of the first faults, and the number of the others."""
-    return name_rows(faults, lambda fault: f"{fault.source}:{fault.line} ({quote(fault.node)})")
 
 
 def far_above(values: Floats, factor: float) -> Indices:

@@ -3,7 +3,6 @@ import statistics
 import pytest
 
 import sim
-from sim.api.designs.compare_page import page
 
 FEW = {"simulation.runs": 20}
 ON_DEMAND = {"scheduler": None, "cluster.gpu_hour_price": 2.5}
@@ -15,7 +14,7 @@ def compared(*variants):
 
 
 def said(result):
-    return " ".join(page(result).summary)
+    return " ".join(result.page().summary)
 
 
 def test_the_queue_is_not_paid_for(cli):

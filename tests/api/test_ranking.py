@@ -5,9 +5,7 @@ from pathlib import Path
 import pytest
 
 import sim
-from sim.api.designs import compare_page as compare
 from sim.api.designs import sweep as sweep_module
-from sim.api.designs import sweep_page as sweep
 from sim.report import html
 
 SHORT = {"workload.tokens": "1.56T", "simulation.runs": 20}
@@ -33,7 +31,7 @@ def test_sizes_are_judged_by_time_and_money(race):
     assert finishes[2].p90 < 6 * 86400 < finishes[1].p90
     assert (race.gpus_for_deadline, race.fastest_gpus) == (32768, 262144)
     assert (race.winners.cheapest, race.winners.goodput) == ([0], [0])
-    page = sweep.page(race)
+    page = race.page()
     assert page.title == "llama3_405b: the deadline of 10 Jan 2027 is met with 32,768 GPUs"
     assert "From 131,072 GPUs a doubling saves under 25%" in said(page)
     assert "rests on only 20 runs" in said(page)
@@ -42,7 +40,7 @@ def test_sizes_are_judged_by_time_and_money(race):
 
 
 def test_the_csv_ends_with_time_and_money(race):
-    [first, *_] = csv.DictReader("".join(sweep.page(race).files["points.csv"]).splitlines())
+    [first, *_] = csv.DictReader("".join(race.page().files["points.csv"]).splitlines())
     assert list(first)[-7:] == [
         *("slowdown", "finish_s", "finish_p90_s", "deadline_chance"),
         *("cost", "cost_per_useful_gpu_hour", "currency"),
@@ -54,7 +52,7 @@ def test_the_csv_ends_with_time_and_money(race):
 def test_a_deadline_that_no_size_meets():
     result = sim.compare([llama(), llama(**{"cluster.gpus": 32768})], deadline="1d")
     assert result.gpus_for_deadline is None
-    assert compare.page(result).title.startswith("None of these meets the deadline")
+    assert result.page().title.startswith("None of these meets the deadline")
 
 
 def test_a_dearer_gpu_can_be_the_cheaper_job():
@@ -85,14 +83,14 @@ def test_spares_are_paid_for_so_the_best_goodput_is_not_the_cheapest():
     result = sim.sweep(sim.load("16k_spares", POOL), {"cluster.spare_nodes": [2, 40, 2000]})
     assert result.points[2].cost.mean == pytest.approx(2 * (16384 + 8 * 2000) * 5 * 24)
     assert (sorted(result.winners.goodput), result.winners.cheapest) == ([1, 2], [1])
-    assert "The cheapest is 40 spare nodes" in said(sweep.page(result))
-    assert "tied with" in sweep.page(result).title
+    assert "The cheapest is 40 spare nodes" in said(result.page())
+    assert "tied with" in result.page().title
 
 
 def test_currencies_are_not_ranked_against_each_other():
     result = sim.compare([llama(), llama(**{"cluster.currency": "EUR"})])
     assert result.winners.cheapest == []
-    assert "prices are in $ and EUR" in said(compare.page(result))
+    assert "prices are in $ and EUR" in said(result.page())
 
 
 @pytest.mark.parametrize("command", [("compare", "1k_spot"), ("sweep", "--vary=restart.init=1m")])
@@ -137,6 +135,6 @@ def test_six_designs_are_one_table_of_80_columns(cli, monkeypatch):
 
 def test_a_report_names_keys_in_words():
     result = sim.sweep(sim.load("16k_async", POOL), {"attribution.accuracy": "0.5,0.9"}, workers=1)
-    document = html.document(sweep.page(result))
+    document = html.document(result.page())
     assert "attribution.accuracy" not in document
     assert "attribution accuracy 0.9" in document

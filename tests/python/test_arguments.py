@@ -6,7 +6,6 @@ import pytest
 from typer.main import get_command
 
 import sim
-from sim.base.arguments import in_python
 from sim.cli.app import app
 from tests.helpers import ROOT, SMALLEST
 
@@ -16,6 +15,7 @@ FLAGS = {
     for parameter in command.params
     for flag in parameter.opts
 }
+MENTIONS = ("argument", "either", "given_as", "_count", "_duration_s")  # the last two call given_as
 SACCT = ROOT / "docs/synthetic_sacct.txt"
 LOG = ROOT / "docs/synthetic_train.log"
 WORK = SMALLEST | {"job": {"work": "1d"}}
@@ -26,17 +26,19 @@ def our_flags(text):
     return FLAGS.intersection(re.findall(r"(?<!sacct )(?<![\w-])--[\w-]+", text))
 
 
-def test_every_flag_in_a_message_has_a_form_for_python():
+def test_a_flag_is_named_only_by_a_mention():
+    """Or a caller in Python would be told of it."""
     left = set()
     for path in (ROOT / "sim").rglob("*.py"):
-        if {"cli", "web", "report", "base", "page.py", "winners.py"}.isdisjoint(
-            path.relative_to(ROOT).parts
-        ):
+        if {"cli", "web", "base", "calc", "options.py"}.isdisjoint(path.relative_to(ROOT).parts):
             nodes = list(ast.walk(ast.parse(path.read_text())))
-            docstrings = {node.value for node in nodes if isinstance(node, ast.Expr)}
+            allowed = {node.value for node in nodes if isinstance(node, ast.Expr)}
             for node in nodes:
-                if isinstance(node, ast.Constant) and node not in docstrings:
-                    left |= our_flags(in_python(str(node.value)))
+                if isinstance(node, ast.Call) and getattr(node.func, "id", "") in MENTIONS:
+                    allowed |= set(ast.walk(node.args[0]))
+            for node in nodes:
+                if isinstance(node, ast.Constant) and node not in allowed:
+                    left |= {(path.name, flag) for flag in our_flags(str(node.value))}
     assert left == set()
 
 
@@ -91,19 +93,6 @@ def test_a_warning_names_what_its_reader_can_give(cli, tmp_path):
     assert in_json.startswith("--nodes and --over are for traces")
     assert warnings[-1].startswith("nodes= and over= are for traces")
     assert 'give columns={"gpus": "GPU count"}.' in warnings[0]
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "is not from sacct --json. An --exclusive job, or a --no-kill one",
-        "set --save and --save-interval, or --run-name",
-        "'give --force' is no date, and nor is \"it's --over\"",
-        "logs/--run cannot be read",
-    ],
-)
-def test_other_flags_and_quoted_text_stay(text):
-    assert in_python(text) == text
 
 
 @pytest.mark.parametrize("name", ["--over", "tried --force again"])

@@ -60,10 +60,10 @@ def _as_written(project: Change, given: Mapping[str, Any]) -> dict[str, Any]:
     written = {name: python_values.plain(value) for name, value in given.items()}
     for name, figure in project.figures.items():
         in_seconds = name + python_values.SECONDS
-        if in_seconds in given and figure.parse is parse_time:
-            del written[in_seconds]
+        if figure.parse is parse_time and given.keys() & {name, in_seconds}:
+            written.pop(in_seconds, None)
             key = f"{project.id}.{name}"
-            written[name] = python_values.time_argument(key, given.get(name), given[in_seconds])
+            written[name] = python_values.time_argument(key, given.get(name), given.get(in_seconds))
     return written
 
 

@@ -12,14 +12,12 @@ from sim.base.errors import InputError, check_is_a_dict, quote, read, suggest
 from sim.base.files import path_of
 from sim.base.messages import Message, argument, given_as
 from sim.base.units import parse_count, parse_duration, show_duration, unit_seconds
-from sim.fleet import estimates
+from sim.fleet import estimates, job_exposure, trace_exposure
 from sim.fleet.formats import files as formats
 from sim.fleet.formats import job_table, trace_table
-from sim.fleet.jobs import exposure
 from sim.fleet.jobs.records import Log, state_name
 from sim.fleet.observations import Observations
 from sim.fleet.options import Options
-from sim.fleet.traces import exposure as trace_exposure
 from sim.fleet.traces.trace import Trace
 from sim.montecarlo.runner import Progress
 from sim.reading import folders
@@ -127,7 +125,7 @@ def fit(
         observed = trace_exposure.observe(traces, fleet, per_node, over_s, sources)
         warnings = observed.warnings
     else:
-        observed = exposure.observe(log, sources)
+        observed = job_exposure.observe(log, sources)
         warnings = observed.warnings + _unused_arguments(log, fleet, over_s)
     result = _result(observed, file_formats, options, log.warnings + warnings)
     return replace(result, paths=tuple(path_of(path).absolute() for path in paths))

@@ -9,8 +9,8 @@ import numpy as np
 from sim.base.errors import InputError
 from sim.base.messages import Message, argument
 from sim.base.units import show_duration
-from sim.fleet.outliers import UNSET_BEFORE_S, UNSET_FROM_S, far_apart, name_faults
-from sim.fleet.traces.trace import Fault, Trace
+from sim.fleet.outliers import UNSET_BEFORE_S, UNSET_FROM_S, far_apart
+from sim.fleet.traces.trace import Fault, Trace, name_faults
 
 LONG_GAP = 10  # mean gaps between faults; chance leaves one so long once in 22,000
 LEAST_GAPS = 3  # from which a mean is taken

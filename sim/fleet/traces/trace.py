@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sim.base.errors import InputError, quote
+from sim.fleet.outliers import name_rows
 
 MAX_LINES = 1_100_000  # or events; a full sheet of a workbook has 1,048,576 rows
 _WHOLE_NUMBER = re.compile(r"\d{1,18}(\.0+)?", re.A)
@@ -124,3 +125,8 @@ def _natural_order(name: str) -> tuple[list[str], str]:
     parts = re.split(r"(\d+)", name)
     parts[1::2] = [digits.zfill(40) for digits in parts[1::2]]
     return parts, name
+
+
+def name_faults(faults: Sequence[Fault]) -> str:
+    """The file, line and node of the first faults, and the number of the others."""
+    return name_rows(faults, lambda fault: f"{fault.source}:{fault.line} ({quote(fault.node)})")

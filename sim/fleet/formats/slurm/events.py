@@ -12,8 +12,7 @@ from sim.base.messages import Message
 from sim.fleet.formats.slurm import resaved, text
 from sim.fleet.formats.slurm.layout import Layout
 from sim.fleet.options import Options, states_choice
-from sim.fleet.outliers import name_faults
-from sim.fleet.traces.trace import Fault, Trace, in_order
+from sim.fleet.traces.trace import Fault, Trace, in_order, name_faults
 from sim.reading.source import Source
 
 EXPORT_EVENTS = (
