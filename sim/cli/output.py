@@ -102,7 +102,7 @@ def deliver(
         sys.stdout.write(result.json_in(COMMAND_LINE))
     else:
         terminal.show(page, console)
-    for warning in page.warnings:
+    for warning in page.warnings if as_json else page.brief_warnings():
         say("Warning", warning, "bold yellow")
 
     if folder:

@@ -105,6 +105,14 @@ class Page:
     # The HTML opens with these two, for a reader who never ran the command.
     summary: Sequence[str] = ()  # paragraphs
     cards: Sequence[Card] = ()
+    warnings_on_screen: int | None = None  # the first so many, if a terminal has no room for all
+
+    def brief_warnings(self) -> list[str]:
+        """The warnings for a terminal."""
+        shown = list(self.warnings[: self.warnings_on_screen])
+        if left_out := len(self.warnings) - len(shown):
+            shown.append(f"the report and the JSON have {left_out} more.")
+        return shown
 
 
 def in_a_report(blocks: Sequence[Block]) -> Iterator[Block]:

@@ -50,7 +50,7 @@ def height(page: Page) -> int:
     screen = io.StringIO()
     console = Console(file=screen, width=80)
     show(page, console)
-    for warning in page.warnings:
+    for warning in page.brief_warnings():
         console.print(plain("Warning:"), plain(warning))
     return sum(max(math.ceil(cell_len(line) / 80), 1) for line in screen.getvalue().splitlines())
 

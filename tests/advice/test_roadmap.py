@@ -222,3 +222,17 @@ def test_a_plan_fits_one_screen(cli, blank_charts, arguments):
     assert sum(max(math.ceil(len(line) / 80), 1) for line in lines) <= 32
     assert "To paste" in outcome.out
     assert "±" not in outcome.out
+
+
+def test_a_crowded_screen_keeps_the_projects_and_counts_the_warnings_that_it_leaves_out(cli):
+    settings = (
+        "job.work=5d cluster.gpu_hour_price=380 scheduler.time_limit=4h checkpoint.interval=1h "
+        "cluster.repair_time=2d cluster.spare_nodes=2 job.step_time=6s"
+    )
+    flags = [f"--set={setting}" for setting in settings.split()]
+    flags += ["--deadline=7d", "--framework=lightning", "--runs=4", "--no-report"]
+    outcome = cli("plan", "16k_silent_faults", *flags)
+    lines = (outcome.out + outcome.err).splitlines()
+    assert sum(max(math.ceil(len(line) / 80), 1) for line in lines) <= 30
+    assert "Then, in this order" in outcome.out
+    assert "the report and the JSON have" in outcome.err

@@ -47,7 +47,7 @@ def test_a_saving_within_the_noise_is_called_so():
 
 def test_the_error_of_a_saving_is_its_scatter_over_seeds():
     seeds = [{"simulation.seed": seed} for seed in range(40)]
-    savings = [compared(ON_DEMAND | seed, seed).ranking.cheapest.lead for seed in seeds]
+    savings = [compared(ON_DEMAND | seed, seed).designs.ranking.cheapest.lead for seed in seeds]
     scatter = statistics.stdev(saving.value for saving in savings)
     stated = statistics.mean(saving.stderr for saving in savings)
     assert scatter == pytest.approx(stated, rel=4 / (2 * 39) ** 0.5)  # four standard errors

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 import sim
+from sim.api.designs import design
 from sim.api.designs import sweep as sweep_module
 from sim.report import html
 
@@ -71,7 +72,7 @@ def test_different_computations_do_not_race():
 def test_the_error_of_a_lead_in_speed_is_its_scatter_over_seeds():
     def lead(seed):
         jobs = [llama(**{"cluster.gpus": gpus, "simulation.seed": seed}) for gpus in (16384, 32768)]
-        return sim.compare(jobs, workers=1).ranking.fastest.lead
+        return sim.compare(jobs, workers=1).designs.ranking.fastest.lead
 
     leads = [lead(seed) for seed in range(30)]
     scatter = statistics.stdev(each.value for each in leads)
@@ -115,10 +116,10 @@ def test_kept_points_carry_the_money_and_belong_to_their_deadline(tmp_path, monk
 
     first = kept("17d")
     assert kept("30d").timing.resumed_points == 0
-    monkeypatch.setattr(sweep_module, "evaluate", None)
+    monkeypatch.setattr(design, "evaluate", None)
     second = kept("17d")
-    assert (second.points, second.ranking) == (first.points, first.ranking)
-    assert second.ranking.cheapest.lead.margin > 0
+    assert (second.points, second.designs.ranking) == (first.points, first.designs.ranking)
+    assert second.designs.ranking.cheapest.lead.margin > 0
 
 
 def test_six_designs_are_one_table_of_80_columns(cli, monkeypatch):

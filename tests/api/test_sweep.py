@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import sim
-from sim.api.designs import sweep
+from sim.api.designs import design, sweep
 from tests.helpers import run
 
 STALLS = {"checkpoint.stall": "5s,10s,20s,40s"}
@@ -118,9 +118,9 @@ def test_an_executor_gives_the_same_points():
 
 
 def at_the_third_point(monkeypatch, mishap):
-    evaluate = sweep.evaluate
+    evaluate = design.evaluate
     monkeypatch.setattr(
-        sweep,
+        design,
         "evaluate",
         lambda scenario, job, runner: (
             mishap() if job.stall_s == 20 else evaluate(scenario, job, runner)

@@ -8,23 +8,23 @@ from pathlib import Path
 import pytest
 
 import sim
-from sim.api.designs import sweep, sweep_points
+from sim.api.designs import design, sweep, sweep_points
 from sim.scenario.loading.load import shipped_names
 
 STALLS = {"checkpoint.stall": "5s,10s,20s"}
 KILLED_AT_THE_THIRD_POINT = """
 import os, signal
-from sim.api.designs import sweep
+from sim.api.designs import design
 from sim.cli import main
 
-evaluate = sweep.evaluate
+evaluate = design.evaluate
 
 def evaluate_or_die(scenario, job, runner):
     if job.stall_s == 20:
         os.kill(os.getpid(), signal.SIGKILL)
     return evaluate(scenario, job, runner)
 
-sweep.evaluate = evaluate_or_die
+design.evaluate = evaluate_or_die
 main()
 """
 
@@ -56,7 +56,7 @@ def test_the_same_command_goes_on_after_sigkill(cli):
 def test_kept_points_come_back_unchanged(tmp_path, monkeypatch, name, overrides):
     job = scenario(overrides | {"checkpoint.interval": "20m"}, name)
     first = leave_points(job, tmp_path / "kept")
-    monkeypatch.setattr(sweep, "evaluate", None)
+    monkeypatch.setattr(design, "evaluate", None)
     second = sim.sweep(job, STALLS, keep=tmp_path / "kept")
     assert (second.points, second.timing.resumed_points) == (first.points, 3)
     assert repr(second.to_dict()["points"]) == repr(first.to_dict()["points"])
@@ -100,9 +100,9 @@ def test_damaged_points_are_run_again(tmp_path):
 
 
 def test_a_lost_task_gives_the_points_that_it_had_finished(tmp_path, monkeypatch):
-    evaluate = sweep.evaluate
+    evaluate = design.evaluate
     monkeypatch.setattr(
-        sweep, "evaluate", lambda *call: 1 / 0 if call[1].stall_s == 20 else evaluate(*call)
+        design, "evaluate", lambda *call: 1 / 0 if call[1].stall_s == 20 else evaluate(*call)
     )
     with ThreadPoolExecutor(1) as pool:
         pool.max_tasks = 1

@@ -83,7 +83,7 @@ def test_a_plan_on_a_trace(job):
     half = next(lever for lever in result.levers if lever.id == "failures/2")
     assert half.gain > 4 * half.gain_stderr
     assert all(lever.gain > 0 for lever in result.levers)  # which one history's luck would not keep
-    assert (result.method, result.spare_nodes is None, len(result.resizing)) == (
+    assert (result.method, result.spares is None, len(result.resizing)) == (
         "simulation",
         False,
         4,

@@ -15,7 +15,7 @@ FLAGS = {
     for parameter in command.params
     for flag in parameter.opts
 }
-MENTIONS = ("argument", "either", "given_as", "_count", "_duration_s")  # the last two call given_as
+MENTIONS = ("argument", "either", "given_as")
 SACCT = ROOT / "docs/synthetic_sacct.txt"
 LOG = ROOT / "docs/synthetic_train.log"
 WORK = SMALLEST | {"job": {"work": "1d"}}

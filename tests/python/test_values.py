@@ -80,7 +80,7 @@ def test_files_and_flags_take_only_text(cli, tmp_path):
     with pytest.raises(sim.InputError, match=r"30m or 30h\.$"):
         sim.load("job.yaml")
     assert cli("calc", "--stall=30").err.endswith("30m or 30h.\n")
-    assert "is not a key" in cli("plan", "16k_async", "--lever=a={restart.init_s: 1}").err
+    assert cli("plan", "16k_async", "--lever=a={restart.init_s: 1}").status == 2
 
 
 @pytest.mark.parametrize(

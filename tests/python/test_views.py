@@ -76,7 +76,7 @@ def test_the_other_rows(results):
 
 
 def test_a_sweep_with_no_point_still_shows(results):
-    stopped = dataclasses.replace(results["sweep"], points=[], ranking=None, partial=True)
+    stopped = dataclasses.replace(results["sweep"], points=[], partial=True)
     assert stopped.to_frame().empty
     assert "partial" in repr(stopped)
     assert "no point finished" in stopped._repr_html_()

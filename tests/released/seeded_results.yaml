@@ -407,17 +407,11 @@ plan llama3_405b --deadline 75d --runs 20:
   recommended/goodput: 0.8928493116
   recommended/interval_s: 80.8704
   gain: 0.0
-  roadmap/0/id: health_checks
   roadmap/0/gain: 0.04465083312
-  roadmap/1/id: warm_spares
   roadmap/1/gain: 0.02568710977
-  roadmap/2/id: attribution
   roadmap/2/gain: 0.008534072545
-  roadmap/3/id: repeat_offenders
   roadmap/3/gain: 0.003144963
-  roadmap/4/id: in_process
   roadmap/4/gain: 0.001615611981
-  roadmap/5/id: peer_memory
   roadmap/5/gain: 0.0003055278946
   recommended/finish_s/p90: 6543778.306
   recommended/cost/mean: 73684067.45
@@ -430,9 +424,7 @@ plan 2k_shared_cluster --runs 10:
   recommended/goodput: 0.8821513743
   recommended/interval_s: 1632.0
   gain: 0.02876970126
-  roadmap/0/id: repeat_offenders
   roadmap/0/gain: 0.007136095077
-  roadmap/1/id: health_checks
   roadmap/1/gain: 0.004909411765
   notice/notice_s: 180.0
   notice/gain: 0.003679674373

@@ -8,7 +8,6 @@ import pytest
 
 import sim
 from sim.api.designs import sweep_page
-from sim.api.plan import page as plan_page
 from sim.api.run import page as run_page
 from sim.report import drawing, html
 from sim.report.page import Table, Text, charts_in, in_a_report
@@ -119,7 +118,7 @@ def sawtooth_plan():
 def test_the_near_range_stays_on_one_tooth(sawtooth_plan):
     result = sawtooth_plan
     low_s, high_s = result.interval.within_s
-    worse = [dot.x for dot in result.teeth if dot.goodput < result.interval.goodput - 0.001]
+    worse = [dot.x for dot in result.plan.teeth if dot.goodput < result.interval.goodput - 0.001]
     assert min(worse) < low_s <= result.interval.best_s <= high_s < max(worse)
     assert [interval_s for interval_s in worse if low_s <= interval_s <= high_s] == []
 
@@ -127,7 +126,7 @@ def test_the_near_range_stays_on_one_tooth(sawtooth_plan):
 def test_the_best_interval_without_notice_is_not_drawn_as_the_decision(sawtooth_plan):
     assert "scheduler.notice" in sawtooth_plan.recommended.settings
     assert sawtooth_plan.recommended.interval_s != sawtooth_plan.interval.best_s
-    charts = {each.name: each for each in charts_in(plan_page.page(sawtooth_plan).blocks)}
+    charts = {each.name: each for each in charts_in(sawtooth_plan.page().blocks)}
     assert "other settings are as today" in charts["interval"].caption
     assert "other settings are as today" in charts["sawtooth"].caption
     drawn = drawing.render(charts["sawtooth"], ["svg"])["svg"]

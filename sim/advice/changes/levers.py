@@ -31,7 +31,7 @@ class Lever:
     interval_s: float
     young_goodput: float  # at Young's own interval
     margin: float | None = field(metadata=INTERNAL)  # half of the gain's 95% interval
-    scenario: Scenario = field(metadata=INTERNAL, repr=False)  # with the change
+    scenario: Scenario = field(metadata=INTERNAL, repr=False, compare=False)  # with the change
 
 
 def young_at_its_best(core: Core, otherwise_s: float) -> float:

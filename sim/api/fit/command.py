@@ -110,11 +110,11 @@ def fit(
         columns=columns or {},
         unit_s=_unit_s(time_unit),
         failure_states=[state_name(state) for state in _listed(failure_states)] or None,
-        gpus_per_node=_count(gpus_per_node, "--gpus-per-node"),
+        gpus_per_node=_count(gpus_per_node, given_as("--gpus-per-node")),
         fields=_listed(fields) or None,
     )
-    fleet = _count(nodes, "--nodes")
-    over_s = _duration_s(time_argument("over", over, over_s), "--over")
+    fleet = _count(nodes, given_as("--nodes"))
+    over_s = _duration_s(time_argument("over", over, over_s), given_as("--over"))
 
     log = Log(options)
     paths = _paths(files)
@@ -153,13 +153,13 @@ def _unit_s(time_unit: str | None) -> float | None:
 def _count(value: int | str | None, flag: str) -> int | None:
     if value is None:
         return None
-    return int(read(within(parse_count, 1, 10**9), value, given_as(flag)))
+    return int(read(within(parse_count, 1, 10**9), value, flag))
 
 
 def _duration_s(value: str | None, flag: str) -> float | None:
     if value is None:
         return None
-    return read(positive(parse_duration), value, given_as(flag))
+    return read(positive(parse_duration), value, flag)
 
 
 def _listed(value: str | Iterable[str] | None) -> list[str]:

@@ -229,9 +229,7 @@ def summarise(run: Analysis, gpus: int | None, found: files.Found) -> MeasureRes
 
 
 def _count(value: int | str | None, flag: str) -> int | None:
-    return (
-        None if value is None else int(read(within(parse_count, 1, 10**9), value, given_as(flag)))
-    )
+    return None if value is None else int(read(within(parse_count, 1, 10**9), value, flag))
 
 
 def measure(
@@ -255,7 +253,7 @@ def measure(
     Raises:
         InputError: An argument is bad, or a file cannot be read, or no file has a step.
     """
-    size, wanted = _count(gpus, "--gpus"), _count(run, "--run")
+    size, wanted = _count(gpus, given_as("--gpus")), _count(run, given_as("--run"))
     paths = [logs] if isinstance(logs, str | os.PathLike) else list(logs)
     found = files.read(paths, pattern, progress)
     return summarise(analyse(found.streams, wanted, found.name), size, found)

@@ -16,9 +16,13 @@ from sim.scenario.schema.scenario import Scenario
 def page(plan: Plan, given: Scenario) -> Page:
     """What to change and what that saves, what to build next, and settings to paste."""
     title = _title(plan)
-    blocks: list[Block] = [Brief(screen.blocks(plan, title)), Detail(list(_report(plan, given)))]
+    brief, warnings = screen.fitted(plan, title)
+    blocks: list[Block] = [Brief(brief), Detail(list(_report(plan, given)))]
     summary = [*decision.summary(plan), *sizes.summary(plan), *roadmap.summary(plan), *_doubt(plan)]
-    return Page(title, blocks, plan.warnings, summary=summary, cards=list(decision.cards(plan)))
+    cards = list(decision.cards(plan))
+    return Page(
+        title, blocks, plan.warnings, summary=summary, cards=cards, warnings_on_screen=warnings
+    )
 
 
 def _report(plan: Plan, given: Scenario) -> Iterator[Block]:
@@ -46,7 +50,9 @@ def _title(plan: Plan) -> str:
     if chance is None or chance >= ON_TIME:
         return f"{name}: {_headline(plan)}"
     danger = "missed" if chance < 1 - ON_TIME else "at risk"
-    return f"{name}: {percent(plan.recommended.goodput, 1)} goodput, but the deadline is {danger}"
+    if changed := decision.changes(plan):
+        return f"{name}: change {plural(len(changed), 'setting')}; the deadline is still {danger}"
+    return f"{name}: {percent(plan.today.goodput, 1)} goodput, but the deadline is {danger}"
 
 
 def _headline(plan: Plan) -> str:

@@ -34,7 +34,7 @@ def notes(plan: Plan) -> Iterator[Text]:
     """What to know about those lines."""
     if plan.pasted:
         yield Text(plan.pasted.notes[_own(plan)[-1].name], "note")
-        if plan.pasted.timeout_s:
+        if plan.pasted.timeout_s and _own(plan)[-1].timeout:
             yield Text(_ON_THE_TIMEOUT, "note")
 
 

@@ -30,6 +30,8 @@ def _row(place: int, step: Step, currency: str | None, with_margin: bool) -> lis
     saving = step.saving
     if not saving:
         return [*row, ABSENT, ABSENT]
+    if saving.money is not None and abs(saving.money) < (saving.money_margin or 0):
+        return [*row, rough_duration(saving.time_s), "about 0"]
     if saving.money is None:
         return [*row, rough_duration(saving.time_s), rough_count(saving.gpu_hours)]
     return [*row, rough_duration(saving.time_s), rough_money(saving.money, currency)]

@@ -7,12 +7,13 @@ from sim.api.plan import decision, paste, roadmap, sizes
 from sim.base.messages import Message, either
 from sim.base.units import show_duration
 from sim.report import terminal
-from sim.report.blocks.common import lever_table
-from sim.report.formatting import listed, plural
-from sim.report.page import Block, Page, Text
+from sim.report.blocks.common import those_that_matter
+from sim.report.formatting import listed, percent, plural, points, short
+from sim.report.page import Block, Page, Table, Text
 
-MOST_LINES = 29  # with the warnings. Those that name the report and a new scenario come on top.
+MOST_LINES = 30  # with the warnings. The two that name the report come on top.
 NEXT_PROJECTS = 3
+_NOTES_IN_THE_REPORT = Text("Read the report's notes on these lines before you paste them.", "note")
 
 
 def _job(plan: Plan) -> Text:
@@ -23,7 +24,11 @@ def _job(plan: Plan) -> Text:
 def _next_projects(plan: Plan) -> Iterator[Block]:
     """Where no roadmap was asked for, the levers take its place."""
     if not plan.projects:
-        yield lever_table(plan.levers[:NEXT_PROJECTS], plan.scenario.cluster.currency)
+        levers = those_that_matter(plan.levers)[:NEXT_PROJECTS]
+        rows = [
+            [short(each.label), points(each.gain, 1), percent(each.goodput, 1)] for each in levers
+        ]
+        yield Table(["Each alone", "Points", "Goodput"], rows)
     elif plan.roadmap.steps:
         yield roadmap.table(plan, NEXT_PROJECTS)
     else:
@@ -48,8 +53,8 @@ def _other_frameworks(plan: Plan) -> Iterator[Text]:
         yield Text(Message("For another framework, give ", choice, "."), "note")
 
 
-def blocks(plan: Plan, title: str) -> list[Block]:
-    """As much as fits. The report has whatever is left out."""
+def fitted(plan: Plan, title: str) -> tuple[list[Block], int]:
+    """As many blocks as fit, and how many of the warnings. The report has whatever is left out."""
     parts: dict[str, list[Block]] = {
         "job": [_job(plan)],
         "decision": [decision.table(plan), *decision.caveats(plan)],
@@ -65,7 +70,14 @@ def blocks(plan: Plan, title: str) -> list[Block]:
     def shown() -> list[Block]:
         return [block for part in parts.values() for block in part]
 
-    for spared in ("hints", "job", "skipped", "size", "saving", "projects"):
-        if terminal.height(Page(title, shown(), plan.warnings)) > MOST_LINES:
-            del parts[spared]
-    return shown()
+    def fits(warnings: int) -> bool:
+        page = Page(title, shown(), plan.warnings, warnings_on_screen=warnings)
+        return terminal.height(page) <= MOST_LINES
+
+    warnings = len(plan.warnings)
+    for spared in ("hints", "job", "notes", "skipped", "size", "saving"):
+        if parts[spared] and not fits(warnings):
+            parts[spared] = [_NOTES_IN_THE_REPORT] if spared == "notes" else []
+    while warnings and not fits(warnings):
+        warnings -= 1
+    return shown(), warnings

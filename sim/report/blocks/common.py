@@ -7,7 +7,7 @@ from sim.advice.changes.levers import Lever
 from sim.base.units import show_duration
 from sim.montecarlo.breakdown import ClassLoss
 from sim.montecarlo.statistics import Spread
-from sim.report.formatting import amount, money, percent, points, short
+from sim.report.formatting import amount, percent, points, rough_money, short
 from sim.report.page import Table
 
 
@@ -34,11 +34,11 @@ def lever_table(levers: Sequence[Lever], currency: str | None = None) -> Table:
     if any(lever.money_per_day is not None for lever in levers):
         head.append("Money/day")
         for row, lever in zip(rows, levers, strict=True):
-            row.append(money(lever.money_per_day, currency))
+            row.append(rough_money(lever.money_per_day, currency))
     if any(lever.cost_per_day for lever in levers):
         head.append("After spares of")
         for row, lever in zip(rows, levers, strict=True):
-            row.append(money(lever.cost_per_day or None, currency))
+            row.append(rough_money(lever.cost_per_day or None, currency))
     winners = [index for index, rank in enumerate(ranks) if rank == 1]
     bars = [max(lever.gain, 0) / max(levers[0].gain, 1e-9) for lever in levers]
     return Table(head, rows, strong=winners, labels=2, bars=bars)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum, auto
+from functools import partial
 from typing import Annotated, Any, Literal
 
 from pydantic import GetPydanticSchema, WithJsonSchema
@@ -75,30 +76,28 @@ def problem_in(detail: ErrorDetails) -> str:
     return detail["msg"]
 
 
+def _read_within(parse: Callable[[Any], float], low: float, high: float, value: Any) -> float:
+    number = parse(value)
+    if not low <= number <= high:
+        raise ValueError(f"{quote(value)} is out of range. Write a value from {low:,} to {high:,}.")
+    return number
+
+
 def within(parse: Callable[[Any], float], low: float, high: float) -> Callable[[Any], float]:
     """A parser like `parse` that refuses numbers below `low` or above `high`."""
+    return partial(_read_within, parse, low, high)
 
-    def check(value: Any) -> float:
-        number = parse(value)
-        if not low <= number <= high:
-            raise ValueError(
-                f"{quote(value)} is out of range. Write a value from {low:,} to {high:,}."
-            )
-        return number
 
-    return check
+def _read_positive(parse: Callable[[Any], float], value: Any) -> float:
+    number = parse(value)
+    if number <= 0:
+        raise ValueError("must be above 0. Write a larger value.")
+    return number
 
 
 def positive(parse: Callable[[Any], float]) -> Callable[[Any], float]:
     """A parser like `parse` that refuses 0."""
-
-    def check(value: Any) -> float:
-        number = parse(value)
-        if number <= 0:
-            raise ValueError("must be above 0. Write a larger value.")
-        return number
-
-    return check
+    return partial(_read_positive, parse)
 
 
 def _parse_text(value: Any) -> str:
