@@ -1,5 +1,6 @@
 description: 131,072 GPUs in 16 replicas. One that is hit drops out, and the others go on, as in torchft.
 extends: 16k_async      # Llama 3's per-GPU failure rate; the other times are its assumptions
+assumed: [attribution, recovery, job.step_time]
 cluster:
   gpus: 131072          # the largest size that Meta projects (arXiv 2410.21680, second hand)
 detection:

@@ -1,4 +1,5 @@
 description: 16,384 GPUs at Llama 3's failure rate, with asynchronous checkpoints and imperfect attribution.
+assumed: [failures.observed, attribution, restart, checkpoint.stall, checkpoint.persist]
 cluster:
   gpus: 16384           # Llama 3 405B (arXiv 2407.21783, 3.3.4)
 failures:

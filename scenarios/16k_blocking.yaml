@@ -1,4 +1,5 @@
 description: The textbook case. 16,384 GPUs that stop for the whole of each checkpoint.
+assumed: [failures.gpu_mtbf, restart, checkpoint.stall]
 cluster:
   gpus: 16384           # Llama 3 405B (arXiv 2407.21783, 3.3.4)
 failures:

@@ -1,5 +1,6 @@
 description: 16,384 GPUs with health checks, the full recovery ladder, and restore from a peer's memory.
 extends: 16k_async      # the size, the failure rate, the timeout, the accuracy and the duration
+assumed: [failures.classes, attribution, restart, recovery, checkpoint, job.step_time]
 failures:
   # Weights: Llama 3's counts (arXiv 2407.21783, Table 5), of which 9.9% are taken as hangs (ByteRobust,
   # arXiv 2509.16293, Table 1). Health checks notice the others in 2 to 60 s (its Table 3); 30 s is an assumption.

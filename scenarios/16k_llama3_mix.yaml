@@ -1,5 +1,6 @@
 description: 16k_async with the causes of Llama 3's 419 interruptions. The recovery times are assumptions.
 extends: 16k_async
+assumed: [failures.classes]
 failures:
   # The weights are the counts in Table 5 of arXiv 2407.21783. The paper gives no recovery times, so every
   # detection time, accuracy and cure here is an assumption. A class with no detection time hangs until the timeout.

@@ -1,5 +1,6 @@
 description: 16k_async with stragglers that slow the job, and silent corruption that voids checkpoints.
 extends: 16k_async
+assumed: [failures, job.step_time]
 failures:
   # Llama 3's 419 interruptions (arXiv 2407.21783, Table 5), and 50 stragglers more, which is an assumption.
   observed: {failures: 469}

@@ -1,5 +1,6 @@
 description: 1,024 GPUs of spot capacity, which the cloud takes back whole, at two minutes' notice.
 extends: 16k_async      # Llama 3's per-GPU failure rate; the other times are its assumptions
+assumed: [cluster.gpu_hour_price, recovery, scheduler, job]
 cluster:
   gpus: 1024            # assumption
   gpu_hour_price: 1.00  # assumption: 60% off the 2.50 of the other scenarios

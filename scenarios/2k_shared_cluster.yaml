@@ -1,5 +1,6 @@
 description: 2,048 GPUs on a shared Slurm cluster, with a time limit, preemptions and a queue, and no notice yet.
 extends: 16k_async      # Llama 3's per-GPU failure rate; the detection and restart times are its assumptions
+assumed: [cluster.gpu_hour_price, recovery, scheduler, checkpoint.stall, job]
 cluster:
   gpus: 2048            # assumption
   gpu_hour_price: 2.50  # assumption

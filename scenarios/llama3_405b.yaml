@@ -1,5 +1,6 @@
 description: Llama 3 405B's tokens on 16,384 H100s, with work and checkpoint times derived. Recovery and price are assumptions.
 extends: 16k_async        # its size and failure rate are Llama 3's; its detection, attribution and restart are assumptions
+assumed: [cluster.gpu_hour_price, workload.tflops, workload.bytes_per_parameter, storage]
 cluster:
   gpu_hour_price: 2.50    # assumption
   currency: $

@@ -8,7 +8,7 @@ they can, the same luck.
 import math
 
 KEY, GAP, NODE, DIAGNOSIS, WRONG_NODE, RELAPSE, FALSE_ALARM, CLASS = range(8)
-RUNG, REPAIR, WRONG_REPAIR, FIRST_GAP, RATE = range(8, 28, 4)  # each may use the next three too
+RUNG, REPAIR, WRONG_REPAIR, FIRST_GAP = range(8, 24, 4)  # each may use the next three too
 PREEMPTION, QUEUE, DETECTION = range(28, 31)
 PURPOSES = 32  # changing this changes every seeded result
 

@@ -36,7 +36,6 @@ class Model:
     patience: int  # setbacks in a row after which a run gives up on its work
 
     mtbf_s: float  # of the whole job
-    evidence: int  # the failures that it was estimated from, or 0 to take it as certain
     weibull_shape: float = 1.0
     replays: bool = False  # faults come from a trace
     period_s: float = 0.0  # after which the trace repeats; 0 if it does not

@@ -56,7 +56,6 @@ def _core_model(job: Prepared, interval_s: float) -> Model:
         work_s=job.work_s,
         patience=job.simulation.give_up_after,
         mtbf_s=drawn.mtbf_s,
-        evidence=drawn.evidence,
         weibull_shape=drawn.weibull_shape,
         has_silent=any(kind.is_silent for kind in job.classes),
         detection_varies=any(kind.detection.sigma for kind in job.classes),

@@ -24,7 +24,6 @@ class DrawnFaults:
 
     mtbf_s: float  # of the whole job
     weibull_shape: float = 1.0
-    evidence: int = 0  # if above 0, each run draws a rate that could have given so many failures
 
 
 @dataclass(frozen=True)

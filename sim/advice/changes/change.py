@@ -78,7 +78,7 @@ def _leaves(section: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str,
 
 def _inputs(scenario: Scenario, written_in: Mapping[str, FaultClass]) -> dict[str, Any]:
     """The failure rate is the job's, however it was given. Of a class, only written keys count."""
-    inputs = scenario.model_dump(exclude_none=True, exclude={"simulation"})
+    inputs = scenario.model_dump(exclude_none=True, exclude={"simulation", "assumed"})
     inputs["failures"] = {
         "job_mtbf": write_duration(to_figures(prepare(scenario).core.mtbf_s, 6)),
         "classes": {

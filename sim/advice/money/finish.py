@@ -1,7 +1,7 @@
 """When the work will be done, and what it will cost."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from sim.montecarlo import paired, statistics
 from sim.montecarlo.batches import simulate
 from sim.montecarlo.effort import step_cost
 from sim.montecarlo.paired import Estimate
-from sim.montecarlo.prepared import DrawnFaults, Prepared
+from sim.montecarlo.prepared import Prepared
 from sim.montecarlo.runner import Runner
 from sim.montecarlo.runs import Request, join
 from sim.montecarlo.statistics import Spread
@@ -59,9 +59,7 @@ def failures_seen(scenario: Scenario) -> int:
 
 def with_doubt(job: Prepared, seen: int) -> Prepared:
     """The job with each run drawing a rate that `seen` failures allow, if any were seen."""
-    if not isinstance(job.faults, DrawnFaults):
-        return job
-    return replace(job, faults=replace(job.faults, evidence=seen))
+    return job
 
 
 def forecast(job: Prepared, interval_s: float, seen: int, runner: Runner) -> Forecast:

@@ -18,9 +18,6 @@ def start_drawing(model: Model, run: Run) -> float:
     """When the first drawn fault comes, from a stationary start."""
     faults = run.faults
     faults.gap_scale_s = model.mtbf_s
-    if model.evidence:  # each run draws a rate that could have given that count of failures
-        count = draws.gamma(run.key, draws.RATE, float(model.evidence))
-        faults.gap_scale_s *= model.evidence / count
     if model.weibull_shape == 1:
         first_at = draw_gap_s(model, run, 0)
     else:  # time 0 falls at a uniform place in a gap that is picked by its length

@@ -6,20 +6,21 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from sim.base.messages import COMMAND_LINE, Message
-from sim.base.units import magnitude, show_duration
+from sim.base.units import magnitude, show_duration, to_figures
 from sim.report.formatting import RESTART_STEPS, money, short
 from sim.report.names import in_words
 from sim.report.page import Block, Code, Folded, Heading, Table, Text
 from sim.scenario.layer import KeyPath
+from sim.scenario.loading.layers import leaves
 from sim.scenario.loading.origins import Origin, origins
 from sim.scenario.loading.yaml_text import dump
-from sim.scenario.schema.keys import CLASSES, key_at, kind_of
+from sim.scenario.schema.keys import CLASSES, GPU_MTBF, key_at, kind_of
 from sim.scenario.schema.presets import PRESETS
+from sim.scenario.schema.ranges import Range
 from sim.scenario.schema.scenario import Scenario
 from sim.scenario.schema.sections import Fact, Label, Setting
 from sim.scenario.schema.values import Kind
 
-_GPU_MTBF = ("failures", "gpu_mtbf")
 _WORDS = {
     "optimal": "The best",
     "young": "By Young's formula",
@@ -36,10 +37,10 @@ _LONGEST_COMMENT = 400
 _LONGEST_REPEAT = 60  # a longer source is not given twice running
 
 _LEFT_OUT = (
-    "The answer is only as good as these inputs, and no margin here covers an error in them. "
-    "The model takes recovery times as constant, and knows other jobs only as a wait in the queue "
-    "and a rate of preemptions. It leaves out the quality of the training, and how well a "
-    "running step uses its GPUs."
+    "The answer is only as good as these inputs. A forecast allows for those that are ranges, and "
+    "for drift in the failure rate; a goodput is that of the middle job. The model knows other "
+    "jobs only as a wait in the queue and a rate of preemptions. It leaves out the quality of the "
+    "training, and how well a running step uses its GPUs."
 )
 
 
@@ -82,9 +83,10 @@ def _is_of_a_class(path: KeyPath) -> bool:
 
 def _inputs(scenario: Scenario) -> Iterator[_Input]:
     derived = scenario.derived.in_use if scenario.derived else ()
-    values = dict(_leaves(scenario.model_dump(exclude_none=True), ()))
+    values = dict(leaves(scenario.model_dump(exclude_none=True)))
     if scenario.work_steps:
         values["job", "work"] = f"{scenario.work_steps:,} steps"
+    ranges = {each.path: each for each in scenario.ranges}
     origin_of = origins(scenario.history.layers, values)
     for path, value in values.items():
         label = _label(path)
@@ -92,11 +94,15 @@ def _inputs(scenario: Scenario) -> Iterator[_Input]:
         if is_off or not isinstance(label, Fact | Setting):
             continue
         shown = value_in_words(path, value, scenario.cluster.currency)
+        if path in ranges:
+            shown = range_in_words(ranges[path], scenario.cluster.currency)
         source = _DERIVED if ".".join(path) in derived else _source(origin_of.get(path))
-        if path == _GPU_MTBF and (preset := _preset(origin_of.get(path))):
+        if path == GPU_MTBF and (preset := _preset(origin_of.get(path))):
             source = preset
         if value == "optimal" and source in (_DEFAULT, _UNSOURCED):
             source = "Found by the model"
+        if source == _UNSOURCED and scenario.is_assumed(".".join(path)):
+            source = "An assumption"
         if not _is_of_a_class(path):
             yield _Input(path, shown, source)
         elif source != _DEFAULT or path[-1] == "weight":
@@ -113,14 +119,6 @@ def _brief(path: KeyPath) -> str:
     if share := _OF_A_SPREAD.get(path[-1]):
         return f"{share} {_label(path[:-1]).brief}"
     return _label(path).brief
-
-
-def _leaves(section: dict[str, Any], path: KeyPath) -> Iterator[tuple[KeyPath, Any]]:
-    for name, value in section.items():
-        if isinstance(value, dict):
-            yield from _leaves(value, (*path, name))
-        else:
-            yield (*path, name), value
 
 
 def value_in_words(key: KeyPath | str, value: Any, currency: str | None) -> str:
@@ -140,6 +138,12 @@ def value_in_words(key: KeyPath | str, value: Any, currency: str | None) -> str:
         case (seconds, "s"):
             return show_duration(seconds)
     return _WORDS.get(value, str(value))
+
+
+def range_in_words(doubt: Range, currency: str | None) -> str:
+    """Like "2 min to 15 min"."""
+    ends = (doubt.written(to_figures(end, 3)) for end in (doubt.low, doubt.high))
+    return " to ".join(value_in_words(doubt.path, end, currency) for end in ends)
 
 
 def _source(origin: Origin | None) -> str:

@@ -1,14 +1,15 @@
 """From layers to a scenario: later ones go over earlier ones, and then times are derived."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from sim.base.errors import InputError
+from sim.base.errors import InputError, quote, suggest
 from sim.scenario.layer import KeyPath, Layer
-from sim.scenario.schema.keys import is_unknown, kind_of, replaced_by
+from sim.scenario.schema.keys import GPU_MTBF, is_unknown, key_at, keys, kind_of, replaced_by
+from sim.scenario.schema.presets import is_preset
 from sim.scenario.schema.scenario import Scenario
 from sim.scenario.schema.values import Kind, Steps, steps_in
 from sim.scenario.schema.workload import derive, sources
@@ -21,15 +22,56 @@ def merge(files: Sequence[Layer], overrides: Sequence[Layer] = ()) -> dict[str, 
     """
     # The required sections start empty, so that an error names the missing key within them.
     settings: dict[str, Any] = {"cluster": {}, "failures": {}, "checkpoint": {}}
+    assumed: list[KeyPath] = []
     for group in (*([layer] for layer in files), overrides):
         inherited = _keys_set_in(settings)
         for layer in group:
             settings = _merge_section(settings, layer.data, (), layer.folder)
+            assumed = _assumed_after(layer, assumed, settings)
         written = {key for layer in group for key in _keys_set_in(layer.data)}
         for key in _giving_way(settings, inherited, written):
             section, name = key.split(".")
             del settings[section][name]
-    return settings
+    given = dict(leaves(settings))
+    return settings | {"assumed": sorted(".".join(path) for path in assumed if path in given)}
+
+
+def leaves(section: Mapping[str, Any], above: KeyPath = ()) -> Iterator[tuple[KeyPath, Any]]:
+    """Each value in nested settings, with its key."""
+    for name, value in section.items():
+        if isinstance(value, Mapping):
+            yield from leaves(value, (*above, name))
+        else:
+            yield (*above, name), value
+
+
+def _listed_as_assumed(layer: Layer) -> list[str]:
+    listed = layer.data.get("assumed") or []
+    names = [str(name).strip() for name in (listed if isinstance(listed, list) else [listed])]
+    for name in names:
+        if not key_at(name):
+            mend = suggest(name, map(".".join, keys()))
+            raise blame([layer], ("assumed",), f"{quote(name)} is not a key. {mend}")
+    return names
+
+
+def _assumed_after(layer: Layer, earlier: list[KeyPath], settings: dict[str, Any]) -> list[KeyPath]:
+    """A value is assumed from the layer that lists it or its section, until a later one sets it.
+
+    A preset is another fleet's rate, and so is assumed too. `assumed: null` takes all as known.
+    """
+    if layer.data.get("assumed", []) is None:
+        return []
+    kept = [path for path in earlier if layer.depth(path) < len(path)]
+    listed = [f"{name}." for name in _listed_as_assumed(layer)]
+    if layer.depth(GPU_MTBF) == len(GPU_MTBF) and is_preset(layer.data["failures"]["gpu_mtbf"]):
+        listed.append("failures.gpu_mtbf.")
+    if not listed:
+        return kept
+    marked = [
+        path for path, _ in leaves(settings) if f"{'.'.join(path)}.".startswith(tuple(listed))
+    ]
+    return list(dict.fromkeys(kept + marked))
 
 
 def _keys_set_in(settings: Mapping[str, Any]) -> set[str]:
@@ -117,10 +159,34 @@ def _with_room_for_a_stall(settings: dict[str, Any]) -> dict[str, Any]:
     return settings | {"checkpoint": {"stall": 0} | checkpoint}
 
 
-def _with_time(scenario: Scenario, key: str, seconds: float) -> Scenario:
-    section, name = key.split(".")
-    changed = getattr(scenario, section).model_copy(update={name: seconds})
-    return scenario.model_copy(update={section: changed})
+def _with_value(section: Any, path: KeyPath, value: Any) -> Any:
+    if not path:
+        return value
+    name = path[0]
+    if isinstance(section, dict):
+        return section | {name: _with_value(section[name], path[1:], value)}
+    return section.model_copy(update={name: _with_value(getattr(section, name), path[1:], value)})
+
+
+def _with_time(scenario: Scenario, key: str, seconds: float | Steps) -> Scenario:
+    changed: Scenario = _with_value(scenario, tuple(key.split(".")), seconds)
+    return changed
+
+
+def with_values(scenario: Scenario, values: Mapping[KeyPath, Any]) -> Scenario:
+    """`scenario` with these values, which are read already, and with its times derived anew.
+
+    It is much quicker than loading, and checks nothing. The new scenario has no ranges.
+    """
+    changed = scenario.model_copy()
+    changed._ranges = ()
+    if scenario.work_steps:
+        changed = _with_time(changed, "job.work", Steps(scenario.work_steps))
+    for path, value in values.items():
+        changed = _with_value(changed, path, value)
+    if derived := scenario.derived:
+        changed = _with_derived(changed, set(derived.times_s) - set(derived.in_use))
+    return _with_work_in_seconds(changed)
 
 
 def _with_derived(scenario: Scenario, written: set[str]) -> Scenario:

@@ -13,7 +13,7 @@ from sim.base.files import read_text
 from sim.base.messages import Message, naming_keys
 from sim.scenario.checks import job as checks
 from sim.scenario.layer import History, KeyPath, Layer
-from sim.scenario.loading import python_values, yaml_text
+from sim.scenario.loading import python_values, ranges, yaml_text
 from sim.scenario.loading.layers import blame, merge, resolve
 from sim.scenario.schema.keys import keys_in, unknown_key
 from sim.scenario.schema.scenario import Scenario
@@ -69,10 +69,12 @@ def renamed(scenario: Scenario, name: str) -> Scenario:
     return copy
 
 
-def load_layers(source: Loadable, overrides: list[Layer]) -> Scenario:
+def load_layers(source: Loadable, overrides: list[Layer], check_ends: bool = True) -> Scenario:
     """Like `load`, with overrides that know where they came from."""
     if isinstance(source, Scenario):
-        scenario = build([Layer(source.to_dict(), source.name), *overrides], source.name)
+        scenario = build(
+            [Layer(source.to_dict(), source.name), *overrides], source.name, check_ends
+        )
         scenario._files = source._files
         scenario._history = History((*source.history.layers, *overrides))
         return scenario
@@ -85,12 +87,17 @@ def load_layers(source: Loadable, overrides: list[Layer]) -> Scenario:
     return build([_file_layer(path), *overrides], name)
 
 
-def build(layers: list[Layer], name: str) -> Scenario:
-    """Merge `layers`, with whatever the first one extends, and check the outcome."""
+def build(layers: list[Layer], name: str, check_ends: bool = True) -> Scenario:
+    """Merge `layers`, with whatever the first one extends, and check the outcome.
+
+    Without `check_ends`, only the middle of each range is checked.
+    """
     files, overrides = _with_parents(layers[0]), layers[1:]
     layers = files + overrides
+    settings = merge(files, overrides)
+    found = tuple(ranges.take_middles(settings, layers))
     try:
-        scenario = resolve(merge(files, overrides))
+        scenario = resolve(settings)
     except ValidationError as error:
         detail = _root_cause(error.errors())
         path = tuple(str(part) for part in detail["loc"])
@@ -98,6 +105,9 @@ def build(layers: list[Layer], name: str) -> Scenario:
         raise blame(layers, path, _explain(detail, path), kind) from None
     for problem in checks.errors(scenario):
         raise blame(layers, tuple(str(problem.key).split(".")), Message(problem))
+    scenario._ranges = found
+    if check_ends:
+        ranges.check_ends(scenario, layers)
     scenario._name = name
     scenario._history = History(tuple(layers))
     scenario._files = tuple(layer.file for layer in layers if layer.file)

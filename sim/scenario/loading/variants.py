@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from operator import attrgetter
 from typing import Any
 
 from sim.base.units import write_duration
@@ -12,11 +13,21 @@ from sim.scenario.schema.scenario import Scenario
 def varied(scenario: Scenario, settings: Mapping[str, Any], source: str | None = None) -> Scenario:
     """`scenario` with the dotted keys in `settings` changed. An error names `source`.
 
-    Unlike with plain overrides, a change of size holds the failure rate of a GPU.
+    Unlike with plain overrides, a change of size holds the failure rate of a GPU. With no source
+    the change is our own, and may leave the far end of a range unsound, as a forecast allows.
     """
     held = _holding_gpu_rate(scenario, resized="cluster.gpus" in settings)
     changes = [*held.items(), *settings.items()]
-    return load_layers(scenario, [override(key, value, source) for key, value in changes])
+    layers = [override(key, value, source) for key, value in changes]
+    return load_layers(scenario, layers, check_ends=source is not None)
+
+
+def scaled(scenario: Scenario, key: str, factor: float) -> str:
+    """The time at a dotted key, times `factor`, as a file writes it. A range stays a range."""
+    for each in scenario.ranges:
+        if each.key == key:
+            return each.times(factor).text
+    return write_duration(attrgetter(key)(scenario) * factor)
 
 
 def on_gpus(scenario: Scenario, gpus: int) -> Scenario:
@@ -34,7 +45,8 @@ def _holding_gpu_rate(scenario: Scenario, resized: bool) -> dict[str, Any]:
     failures = scenario.failures
     held: dict[str, Any] = {}
     if failures.job_mtbf and resized:
-        held["failures.gpu_mtbf"] = write_duration(failures.job_mtbf * scenario.cluster.gpus)
+        held["failures.gpu_mtbf"] = scaled(scenario, "failures.job_mtbf", scenario.cluster.gpus)
+        held["assumed"] = ["failures.gpu_mtbf"] if scenario.is_assumed("failures.job_mtbf") else []
     if failures.trace and not failures.trace.nodes:
         held["failures.trace.nodes"] = scenario.nodes
     if failures.trace and resized:

@@ -19,6 +19,7 @@ from sim.scenario.schema.values import Kind
 
 RATES = ("gpu_mtbf", "job_mtbf", "observed", "trace")
 
+GPU_MTBF = ("failures", "gpu_mtbf")
 CLASSES = ("failures", "classes")  # the one section whose keys the user names
 _ANY_NAME = "*"
 

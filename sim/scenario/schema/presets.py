@@ -21,6 +21,11 @@ PRESETS = {
 }
 
 
+def is_preset(given: object) -> bool:
+    """Whether a rate is given by a preset's name."""
+    return str(given).strip().lower() in PRESETS
+
+
 def preset_or_time(given: object) -> object:
     """The time of the preset that `given` names, or else `given`, unless it is another word."""
     name = str(given).strip().lower()

@@ -12,6 +12,7 @@ from pydantic import (
 
 from sim.base.errors import quote
 from sim.scenario.layer import History
+from sim.scenario.schema.ranges import Range
 from sim.scenario.schema.sections import (
     Fact,
     Label,
@@ -26,11 +27,13 @@ from sim.scenario.schema.values import (
     Count,
     Currency,
     Duration,
+    Factor,
     File,
     Flag,
     Framework,
     GpuMtbf,
     Interval,
+    Keys,
     Kind,
     LossOfSpeed,
     Need,
@@ -152,6 +155,11 @@ class Failures(Section):
     """A count of failures and the exposure that gave it."""
     trace: Annotated[TraceFile | None, Label("Fault trace")] = None
     """Recorded faults to replay."""
+    drift: Annotated[Factor | None, Setting("Drift of the failure rate")] = None
+    """The factor within which the coming rate stays, 9 times in 10. 1 says that it is exact.
+
+    Default: 2, or 3 for a preset or another MTBF that is assumed.
+    """
     weibull_shape: Annotated[Shape | None, Fact("Weibull shape")] = None
     """The shape of the gaps between the job's faults. Below 1 they come in bursts."""
     classes: Annotated[dict[str, FaultClass] | None, Label("Classes of fault")] = None
@@ -344,6 +352,8 @@ class Scenario(Section):
     """The version of this file format."""
     description: Annotated[Text, Label("Description")] = ""
     """Free text."""
+    assumed: Annotated[Keys, Label("Assumed values")] = ()
+    """The keys, or whole sections, whose values are guesses. Setting one anew makes it known."""
     cluster: Annotated[Cluster, Label("Cluster")]
     failures: Annotated[Failures, Label("Failures")]
     detection: Annotated[Detection, Label("Detection")] = Field(default_factory=Detection)
@@ -362,6 +372,7 @@ class Scenario(Section):
     _files: tuple[Path, ...] = PrivateAttr(())
     _derived: Derived | None = PrivateAttr(None)
     _work_steps: int | None = PrivateAttr(None)
+    _ranges: tuple[Range, ...] = PrivateAttr(())
 
     def __repr__(self) -> str:
         return f"<Scenario {quote(self.name)} on {self.cluster.gpus:,} GPUs; to_dict() has it all>"
@@ -389,6 +400,15 @@ class Scenario(Section):
     def derived(self) -> Derived | None:
         """What the workload gives, if there is one. The times in use are in their own keys too."""
         return self._derived
+
+    @property
+    def ranges(self) -> tuple[Range, ...]:
+        """The facts that were written as `LOW to HIGH`. Their keys hold the middles."""
+        return self._ranges
+
+    def is_assumed(self, key: str) -> bool:
+        """Whether the value of a dotted key is assumed, or any in its section."""
+        return any(f"{each}.".startswith(f"{key}.") for each in self.assumed)
 
     @property
     def work_steps(self) -> int | None:
@@ -435,4 +455,12 @@ class Scenario(Section):
             del written[section][name]
         if self.work_steps:
             written["job"]["work"] = f"{self.work_steps} steps"
-        return {key: value for key, value in written.items() if value not in ({}, "")}
+        for each in self.ranges:
+            *sections, name = each.path
+            holder = written
+            for section in sections:
+                if not isinstance(holder[section], dict):  # a spread whose two middles are equal
+                    holder[section] = dict.fromkeys(("median", "p90"), holder[section])
+                holder = holder[section]
+            holder[name] = each.text
+        return {key: value for key, value in written.items() if value not in ({}, [], "")}

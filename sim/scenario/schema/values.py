@@ -211,7 +211,7 @@ _BELOW_ONE = WithJsonSchema(
         "type": ["number", "string"],
         "minimum": 0,
         "exclusiveMaximum": 1,
-        "pattern": r"^\s*(\d{0,2}(\.\d*)?\s*%|0?(\.\d*)?)\s*$",
+        "pattern": r"^\s*(\d{0,2}(\.\d*)?\s*%|0?(\.\d*)?|.+\sto\s.+)\s*$",
     }
 )
 
@@ -249,6 +249,13 @@ Probability = Annotated[float, Kind.SHARE, read_as(parse_probability), NUMBER]
 LossOfSpeed = Annotated[float, Kind.SHARE, read_as(_parse_loss_of_speed), _BELOW_ONE]
 Flag = Annotated[bool, Kind.WORD, read_as(_parse_flag), WithJsonSchema({"type": "boolean"})]
 Weight = Annotated[float, Kind.NUMBER, read_as(parse_number), NUMBER]
+Factor = Annotated[float, Kind.NUMBER, read_as(within(parse_number, 1, 100)), NUMBER]
+Keys = Annotated[
+    tuple[str, ...],
+    Kind.WORD,
+    read_as(tuple, list),
+    WithJsonSchema({"type": "array", "items": {"type": "string"}}),
+]
 Shape = Annotated[float, Kind.NUMBER, read_as(within(parse_number, 0.1, 20)), NUMBER]
 Need = Annotated[str, Kind.WORD, _one_of(NEEDS), WithJsonSchema({"enum": list(NEEDS)})]
 Start = Annotated[str, Kind.WORD, _one_of(STARTS), WithJsonSchema({"enum": list(STARTS)})]
