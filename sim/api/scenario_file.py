@@ -4,6 +4,8 @@ import json
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
+_ASSUMED = "A plan names these as guesses. When you fill one in, take its key off this list."
+
 
 class Setting(NamedTuple):
     """One key of a scenario, with the comments that say where its value comes from."""
@@ -31,10 +33,13 @@ def quoted(name: str) -> str:
     return json.dumps(name, ensure_ascii=False)
 
 
-def text(preamble: str, description: str, settings: Iterable[Setting], width: int) -> str:
+def text(preamble: str, description: str, settings: Sequence[Setting], width: int) -> str:
     """The whole file. Sections come in the order of their first keys, and notes after `width`."""
     opening = [Setting("format", 1, above=[preamble]), Setting("description", quoted(description))]
-    return "".join(f"{line}\n" for line in _lines([*opening, *settings], 0, width))
+    lines = list(_lines([*opening, *settings], 0, width))
+    if assumed := [setting.key for setting in settings if setting.assumed]:
+        lines += [f"# {_ASSUMED}", "assumed:", *(f"  - {key}" for key in assumed)]
+    return "".join(f"{line}\n" for line in lines)
 
 
 def _lines(settings: Iterable[Setting], depth: int, width: int) -> Iterator[str]:

@@ -8,6 +8,8 @@ import scipy
 from numpy.typing import NDArray
 
 from sim.base.units import DAY
+from sim.scenario.schema.drift import sigma
+from sim.scenario.schema.ranges import END
 
 Floats = NDArray[np.float64]
 Flags = NDArray[np.bool_]
@@ -46,6 +48,13 @@ class Rate:
         if self.gpu_mtbf_s is None or high_s is None:
             return None, (low_s / gpus, None)
         return self.gpu_mtbf_s / gpus, (low_s / gpus, high_s / gpus)
+
+    def coming_mtbf_range_s(self, drift: float, gpus: int = 1) -> tuple[float, float] | None:
+        """Where the MTBF of a job on `gpus` will be, 9 times in 10. None if nothing failed."""
+        if self.gpu_mtbf_s is None:
+            return None
+        factor = math.exp(END * sigma(drift, self.failures))
+        return self.gpu_mtbf_s / gpus / factor, self.gpu_mtbf_s / gpus * factor
 
     def per_1000_node_days(self, gpus_per_node: int) -> float:
         """The rate in the unit that fleets are compared in."""

@@ -6,7 +6,7 @@ import numpy as np
 
 from sim.base.errors import InputError
 from sim.base.messages import Message, argument
-from sim.fleet import estimates, steadiness
+from sim.fleet import backtest, estimates, steadiness
 from sim.fleet.estimates import Flags, Rate
 from sim.fleet.formats.slurm.layout import EXPORT
 from sim.fleet.jobs import outliers, stops
@@ -35,7 +35,8 @@ def observe(log: Log, sources: str) -> Observations:
     }
     in_use = next(iter(choices))
     failed = failed_by_states[in_use]
-    steady = _steadiness(attempts, failed)
+    timeline = _timeline(attempts, failed)
+    steady = steadiness.assess(timeline) if timeline else None
     merged = int(attempts.in_states(choices[in_use]).sum() - failed.sum())
     warnings = [
         *_warnings(attempts, failed, by_states),
@@ -50,6 +51,7 @@ def observe(log: Log, sources: str) -> Observations:
         lengths=lengths,
         failed=failed,
         steadiness=steady,
+        backtest=backtest.run(timeline) if timeline else None,
         gpus=int(attempts.gpus.max()),
         warnings=warnings,
         by_states=by_states,
@@ -75,7 +77,7 @@ def _choices_of_states(log: Log) -> dict[str, list[str]]:
     return {",".join(sorted(states, reverse=True)): states for states in choices}
 
 
-def _steadiness(attempts: Attempts, failed: Flags) -> steadiness.Steadiness | None:
+def _timeline(attempts: Attempts, failed: Flags) -> steadiness.Timeline | None:
     starts_s = attempts.start_s
     if not np.isfinite(starts_s).all():
         return None
@@ -85,7 +87,7 @@ def _steadiness(attempts: Attempts, failed: Flags) -> steadiness.Steadiness | No
         return steadiness.time_covered(time_s, starts_s, attempts.elapsed_s, attempts.gpus)
 
     first_s, last_s = float(starts_s.min()), float(ends_s.max())
-    return steadiness.assess(ends_s[failed], first_s, last_s, exposure_until)
+    return steadiness.Timeline(ends_s[failed], first_s, last_s, exposure_until)
 
 
 def _by_size(attempts: Attempts, failed: Flags) -> list[SizeClass]:

@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
+from sim.fleet.backtest import Backtest
 from sim.fleet.estimates import Flags, Floats, Parameter, Rate
 from sim.fleet.jobs.stops import Stops
 from sim.fleet.steadiness import Steadiness
@@ -27,6 +28,7 @@ class Observations:
     lengths: Floats  # in GPU-seconds: of attempts, or of the gaps between a fleet's faults
     failed: Flags  # which of the lengths a failure ended
     steadiness: Steadiness | None
+    backtest: Backtest | None
     gpus: int  # of the largest job, or of the fleet
     warnings: list[str]
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +17,15 @@ LEAST_BLOCKS, MOST_BLOCKS = 10, 60
 LEAST_FAILURES = 10
 RESAMPLES = 4000
 SIGNIFICANCE = 0.05
+
+
+class Timeline(NamedTuple):
+    """When a record's failures came, and the GPU time up to any moment of it."""
+
+    times_s: Floats
+    start_s: float
+    end_s: float
+    exposure_until: Callable[[float], float]
 
 
 @dataclass(frozen=True)
@@ -40,14 +50,12 @@ def time_covered(
     return float((weights * covered_s).sum())
 
 
-def assess(
-    times_s: Floats, start_s: float, end_s: float, exposure_until: Callable[[float], float]
-) -> Steadiness | None:
+def assess(timeline: Timeline) -> Steadiness | None:
     """Compare blocks of about two weeks, or return None if the failures are too few.
 
-    `times_s` are the failures, and `exposure_until` gives the GPU time up to a moment. Failures
-    within a block may depend on each other.
+    Failures within a block may depend on each other.
     """
+    times_s, start_s, end_s, exposure_until = timeline
     if len(times_s) < LEAST_FAILURES or not end_s > start_s:
         return None
     block_count = int(np.clip(round((end_s - start_s) / BLOCK_S), LEAST_BLOCKS, MOST_BLOCKS))

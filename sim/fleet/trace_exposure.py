@@ -6,7 +6,7 @@ import numpy as np
 
 from sim.base.errors import InputError
 from sim.base.messages import Message, argument
-from sim.fleet import estimates, steadiness
+from sim.fleet import backtest, estimates, steadiness
 from sim.fleet.observations import Observations
 from sim.fleet.traces import outages, period
 from sim.fleet.traces.trace import Trace, joined
@@ -47,13 +47,15 @@ def observe(
     moments_s = np.unique(down.times_s)
     gaps = np.diff(moments_s, append=span_s) * fleet * gpus_per_node
     ends_in_a_fault = np.arange(len(gaps)) < len(gaps) - 1  # the record's end cuts the last short
+    timeline = steadiness.Timeline(down.times_s, 0.0, span_s, exposure_until)
     return Observations(
         rate=estimates.exponential(failures, gpu_time_s),
         used=failures,
         left_out=trace.left_out + repeats,
         lengths=gaps,
         failed=ends_in_a_fault,
-        steadiness=steadiness.assess(down.times_s, 0.0, span_s, exposure_until),
+        steadiness=steadiness.assess(timeline),
+        backtest=backtest.run(timeline),
         gpus=fleet * gpus_per_node,
         warnings=doubts + watched.warnings + _warnings(trace, over_s, len(moments_s)),
         trace=outages.describe(trace, down, fleet, span_s),

@@ -28,3 +28,17 @@ def test_the_written_scenario_names_the_logs_framework(cli, line, framework):
     outcome = cli("measure", "train.log", "--gpus", 64, "--write", "job.yaml", "--no-report")
     assert outcome.status == 0, outcome.err
     assert sim.load("job.yaml").job.framework == framework
+
+
+def test_what_the_log_does_not_show_is_listed_as_assumed(cli):
+    lines = [f"2026-03-02 10:00:{step} {MEGATRON.format(step)}\n" for step in range(10, 40)]
+    Path("train.log").write_text("".join(lines))
+    cli("measure", "train.log", "--gpus", 64, "--write", "job.yaml", "--no-report")
+    assert set(sim.load("job.yaml").assumed) == {
+        "failures.gpu_mtbf",
+        "restart.init",
+        "checkpoint.interval",
+        "checkpoint.stall",
+        "checkpoint.persist",
+        "job.duration",
+    }

@@ -96,3 +96,19 @@ def test_stops_are_shown_and_the_scenario_that_has_them_runs(cli):
     assert "Every 6 h." in page
     assert "time_limit: 4h" in Path("fleet.yaml").read_text()
     assert cli("run", "fleet.yaml", "--engine", "compiled", "--runs", 2, "--no-report").status == 0
+
+
+@pytest.mark.parametrize("failed", [0, 1])
+def test_what_the_records_do_not_show_is_listed_as_assumed(cli, failed):
+    Path("jobs.csv").write_text(f"gpus,duration,failed\n10,10h,{failed}\n")
+    cli("fit", "jobs.csv", "--gpus-per-node", 2, "--write", "fleet.yaml", "--no-report")
+    assert set(sim.load("fleet.yaml").assumed) == {
+        "cluster.gpus",
+        "detection.timeout",
+        "restart.init",
+        "checkpoint.interval",
+        "checkpoint.stall",
+        "checkpoint.persist",
+        "job.duration",
+        *([] if failed else ["failures.gpu_mtbf"]),
+    }

@@ -27,6 +27,7 @@ from sim.report.frames import Columns, by_column
 from sim.report.page import Page
 from sim.report.result import Result
 from sim.scenario.loading.python_values import time_argument
+from sim.scenario.schema.drift import USUAL
 from sim.scenario.schema.values import positive, within
 
 GPUS_PER_NODE = 8
@@ -219,6 +220,7 @@ def _result(
     rate = observed.rate
     gpus_per_node = options.gpus_per_node or GPUS_PER_NODE
     shape = estimates.weibull_shape(observed.lengths, observed.failed)
+    drift = (observed.backtest and observed.backtest.needed_drift) or USUAL
     return FitResult(
         kind="trace" if observed.trace else "jobs",
         files=file_formats,
@@ -228,6 +230,9 @@ def _result(
         gpu_time_s=rate.gpu_time_s,
         gpu_mtbf_s=rate.gpu_mtbf_s,
         gpu_mtbf_interval_s=rate.gpu_mtbf_interval_s,
+        coming_gpu_mtbf_range_s=rate.coming_mtbf_range_s(drift),
+        drift=drift,
+        backtest=observed.backtest,
         gpus_per_node=gpus_per_node,
         gpus_per_node_assumed=options.gpus_per_node is None,
         failures_per_1000_node_days=rate.per_1000_node_days(gpus_per_node),

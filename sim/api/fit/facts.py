@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Literal
 
 from sim.base.internal import INTERNAL
+from sim.fleet.backtest import Backtest
 from sim.fleet.estimates import AtSize, Floats, Interval, Parameter, Rate, Survival
 from sim.fleet.jobs.stops import Stops
 from sim.fleet.observations import SizeClass
@@ -27,6 +28,9 @@ class FitFacts:
     gpu_time_s: float
     gpu_mtbf_s: float | None
     gpu_mtbf_interval_s: Interval
+    coming_gpu_mtbf_range_s: tuple[float, float] | None  # 90%, with the drift
+    drift: float  # the usual one, unless the backtest needs more
+    backtest: Backtest | None
     gpus_per_node: int
     gpus_per_node_assumed: bool
     failures_per_1000_node_days: float

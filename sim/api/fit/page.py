@@ -8,9 +8,10 @@ from sim.api.fit import stops as fleet_stops
 from sim.api.fit.facts import FitFacts
 from sim.base.messages import Message, argument
 from sim.base.units import show_duration
+from sim.fleet.backtest import LEAST_DAYS, Backtest
 from sim.fleet.estimates import Floats, Interval, Parameter
 from sim.fleet.jobs.stops import Stops
-from sim.fleet.steadiness import Steadiness
+from sim.fleet.steadiness import LEAST_FAILURES, Steadiness
 from sim.fleet.traces.outages import Repairs, TraceFacts
 from sim.report.formatting import percent, plural, short
 from sim.report.page import CHART_WIDTH, Block, Card, Chart, Detail, Heading, Page, Table, Text
@@ -56,10 +57,9 @@ def _summary(result: FitFacts) -> list[str]:
 
     rate = (
         f"{seen} So one GPU fails every {show_duration(result.gpu_mtbf_s)} on average, "
-        f"with a 95% interval of {likely}."
+        f"with a 95% interval of {likely}. Rates drift, so in the coming weeks expect "
+        f"{_coming(result, 1)}, 9 times in 10."
     )
-    if result.steadiness and not result.steadiness.steady:
-        rate += " The rate was not steady, so the real doubt is wider than that."
     jobs = [
         f"on {size.gpus:,} GPUs every {show_duration(size.job_mtbf_s)}" for size in result.job_mtbf
     ]
@@ -90,6 +90,11 @@ def _between(interval_s: Interval) -> str:
     if not high_s:
         return f"over {show_duration(low_s)}"
     return f"{show_duration(low_s)} to {show_duration(high_s)}"
+
+
+def _coming(result: FitFacts, gpus: int) -> str:
+    range_s = result.rate.coming_mtbf_range_s(result.drift, gpus)
+    return _between(range_s) if range_s else "unknown"
 
 
 def _estimate(value: float, interval: tuple[float, float]) -> str:
@@ -127,10 +132,15 @@ def _mtbf_by_size(result: FitFacts) -> Table:
         **{f"{size.gpus:,} GPUs": size for size in result.job_mtbf},
     }
     rows = [
-        [name, show_duration(size.job_mtbf_s), _between(size.job_mtbf_interval_s)]
+        [
+            name,
+            show_duration(size.job_mtbf_s),
+            _between(size.job_mtbf_interval_s),
+            _coming(result, size.gpus),
+        ]
         for name, size in sizes.items()
     ]
-    return Table(["", "MTBF", "95% interval"], rows, strong=[0])
+    return Table(["", "MTBF", "95% interval", "Coming weeks, 90%"], rows, strong=[0])
 
 
 def _mtbf_by_states(result: FitFacts) -> Iterator[Block]:
@@ -159,6 +169,7 @@ def _checks(result: FitFacts) -> Iterator[tuple[str, str]]:
     if not trace:
         yield "In step with size?", _is_in_step(result.size_exponent)
     yield "Steady?", _is_steady(result.steadiness)
+    yield "Do ranges hold?", _ranges_held(result.backtest)
     if not trace:
         return
     if trace.repairs:
@@ -201,12 +212,24 @@ def _is_steady(steadiness: Steadiness | None) -> str:
     if steadiness.steady:
         answer = f"It may be: {blocks} vary as chance would."
     else:
-        answer = (
-            "No, so the interval above is too narrow. "
-            f"Resampling {blocks} gives {_between(steadiness.bootstrap_interval_s)} for one GPU."
-        )
+        answer = f"No: {blocks} vary more than chance would."
     if steadiness.most_at_once > 1:
         answer += f" Up to {steadiness.most_at_once} failures come at once."
+    return answer
+
+
+def _ranges_held(backtest: Backtest | None) -> str:
+    if not backtest:
+        return f"A backtest needs {LEAST_DAYS} days and {LEAST_FAILURES} dated failures."
+    answer = (
+        f"90% ranges held in {percent(backtest.held, 0)} of {backtest.windows:,} past windows, "
+        f"and in {percent(backtest.held_without_drift, 0)} with no drift. "
+        f"They overlap: only {backtest.independent_windows} are independent."
+    )
+    if backtest.needed_drift:
+        answer += (
+            f" That falls short, so the ranges above take a drift of {backtest.needed_drift:g}."
+        )
     return answer
 
 

@@ -13,7 +13,7 @@ from sim.api.scenario_file import Setting, placeholder, quoted
 from sim.base.units import HOUR, MINUTE, show_duration
 from sim.fleet.jobs.stops import QueueWait, Stops
 from sim.fleet.traces.outages import Repairs, TraceFacts
-from sim.report.formatting import printable, short
+from sim.report.formatting import percent, printable, short
 from sim.scenario.checks.job import MAX_CLASSES
 
 SHORTEST_ALLOCATION_S = 11 * MINUTE  # the placeholders' restart, and one checkpoint
@@ -22,10 +22,7 @@ Z_90 = 1.281552  # standard deviations from a normal's median to its p90
 
 COMMENT_COLUMN = 23
 
-_PREAMBLE = (
-    "The failure rate is measured. "
-    "Each line marked FILL IN is a placeholder, to replace with your own value."
-)
+_PREAMBLE = "Each line marked FILL IN is a placeholder, to replace with your own value."
 _NOT_MEASURED = [
     placeholder(
         "detection.timeout",
@@ -33,10 +30,10 @@ _NOT_MEASURED = [
         "from a fault until it is noticed; this is PyTorch's default for NCCL",
     ),
     placeholder("restart.init", "10m", "from then until the first step"),
-    Setting("checkpoint.interval", "optimal"),
+    placeholder("checkpoint.interval", "optimal", "the time between saves, like 30m"),
     placeholder("checkpoint.stall", "1m", "time that training stops for a checkpoint"),
     placeholder("checkpoint.persist", 0, "the background write, if any"),
-    Setting("job.duration", "30d", "FILL IN, or replace with work: 30d", assumed=True),
+    placeholder("job.duration", "30d", "or replace with work: 30d"),
 ]
 
 
@@ -44,6 +41,10 @@ def text(result: FitFacts, folder: Path) -> str:
     """The scenario's YAML, for a file in `folder`."""
     description = short("Fitted to " + ", ".join(result.files), 200)
     settings = [*_cluster(result), _rate(result)]
+    if result.backtest and result.backtest.needed_drift:
+        held = percent(result.backtest.held, 0)
+        note = f"measured: with the default, 90% ranges held only {held} of the time"
+        settings.append(Setting("failures.drift", f"{result.drift:g}", note))
     if result.trace:
         settings += [*_bursts(result, result.trace, folder), *_classes(result.trace.classes)]
     if result.scheduler:
@@ -70,7 +71,7 @@ def _rate(result: FitFacts) -> Setting:
     low_s, high_s = result.gpu_mtbf_interval_s
     if not result.failures:
         note = "no failure was seen, so this is only the lower bound"
-        return Setting("failures.gpu_mtbf", _time(low_s, 6), note)
+        return placeholder("failures.gpu_mtbf", _time(low_s, 6), note)
     interval = f"95%: {show_duration(low_s)} to {show_duration(high_s)}"
     rate = f"One GPU's MTBF is {show_duration(result.gpu_mtbf_s)} ({interval})."
     seen = {"failures": result.failures, "gpu_time": _time(result.gpu_time_s, 12)}
