@@ -30,7 +30,9 @@ def test_the_written_scenario_is_the_results_and_runs(cli):
     assert sim.load("job.yaml").to_dict() | {"description": ""} == (
         {"format": 1} | result["scenario"] | {"description": ""}
     )
-    lines = Path("job.yaml").read_text().splitlines()[3:]
+    assert result["scenario"]["assumed"] == ["checkpoint.persist", "job.duration"]
+    values, _ = Path("job.yaml").read_text().split("# A plan names these as guesses.")
+    lines = values.splitlines()[3:]
     assert all(" # " in line or line.endswith(":") for line in lines)
     assert [line.split()[0] for line in lines if "FILL IN" in line] == ["persist:", "duration:"]
     assert cli("run", "job.yaml", "--runs", 2, "--no-report").status == 0
@@ -40,7 +42,7 @@ def test_the_written_scenario_is_the_results_and_runs(cli):
 
 def test_too_few_faults_take_a_preset_that_is_marked(cli):
     outcome = cli("measure", simple(), "--gpus", 8, "--write", "job.yaml", "--no-report")
-    (line,) = [line for line in Path("job.yaml").read_text().splitlines() if "gpu_mtbf" in line]
+    (line,) = [line for line in Path("job.yaml").read_text().splitlines() if "gpu_mtbf:" in line]
     assert "FILL IN" in line
     assert "preset llama3" in line
     assert "takes a preset" in words(outcome.err)

@@ -195,7 +195,9 @@ def summarise(run: Analysis, gpus: int | None, found: files.Found) -> MeasureRes
         limit = downtime.time_limit_s(run.attempts)
     restarts_s = of_sort(run.downtimes, "crash", "hang", "planned")
     settings = suggested.suggest(run, gpus) if gpus else []
-    scenario = load({}, {each.key: each.value for each in settings}) if settings else None
+    values = {each.key: each.value for each in settings}
+    assumed = [each.key for each in settings if each.assumed]
+    scenario = load({}, values | {"assumed": assumed}) if settings else None
     planned = [each.ended_by for each in run.attempts if not each.is_fault]
     return MeasureResult(
         files={stream.source: stream.framework for stream in run.streams},
