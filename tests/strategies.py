@@ -19,6 +19,11 @@ def section(required=None, **optional):
     return st.fixed_dictionaries(required or {}, optional=optional)
 
 
+def recovery_times(high):
+    spread = section({"median": times(high // 20, high // 3), "p90": times(high // 3, high)})
+    return st.one_of(delays(high), spread)
+
+
 chances = st.one_of(st.just(1), st.floats(0.2, 1))
 
 core_scenarios = section(
@@ -26,8 +31,10 @@ core_scenarios = section(
         "cluster": section({"gpus": st.sampled_from([1, 8, 20, 64, 4096])}),
         "failures": section({"job_mtbf": times(200, 5000)}),
         "detection": section(timeout=delays(300), false_alarm_every=times(300, 20_000)),
-        "attribution": section(time=delays(100), accuracy=chances, relapse=delays(2000)),
-        "restart": section(init=delays(300), load=delays(100)),
+        "attribution": section(time=recovery_times(100), accuracy=chances, relapse=delays(2000)),
+        "restart": section(
+            reschedule=recovery_times(60), init=recovery_times(300), load=recovery_times(100)
+        ),
         "checkpoint": section(
             {"interval": times(10, 1500), "stall": delays(100)}, persist=delays(600)
         ),
@@ -49,7 +56,7 @@ fault_classes = section(
     blast_nodes=st.integers(1, 5),
     needs=needs,
 )
-rungs = section({"time": delays(100)}, success=st.floats(0, 1))
+rungs = section({"time": recovery_times(100)}, success=st.floats(0, 1))
 repairs = st.one_of(delays(9000), section({"median": times(100, 1000), "p90": times(1000, 9000)}))
 silent = section(
     {"detection": st.one_of(delays(3000), varying)},
@@ -57,7 +64,7 @@ silent = section(
     corrupts=st.booleans(),
 )
 schedulers = section(
-    time_limit=times(401, 9000),
+    time_limit=times(461, 9000),
     preempt_every=times(200, 9000),
     notice=delays(900),
     preempt_notice=delays(900),
@@ -107,7 +114,7 @@ workload_changes = st.dictionaries(
         "storage.staging": st.none(),
         "checkpoint.stall": times(1, 100),
         "checkpoint.persist": delays(100),
-        "restart.load": delays(100),
+        "restart.load": recovery_times(100),
         "job.step_time": times(1, 20),
         "job.work": times(100, 10_000) | st.just("650_000 steps"),
     }

@@ -9,7 +9,7 @@ import math
 
 KEY, GAP, NODE, DIAGNOSIS, WRONG_NODE, RELAPSE, FALSE_ALARM, CLASS = range(8)
 RUNG, REPAIR, WRONG_REPAIR, FIRST_GAP = range(8, 24, 4)  # each may use the next three too
-PREEMPTION, QUEUE, DETECTION = range(28, 31)
+ATTRIBUTION, RESCHEDULE, INIT, LOAD, PREEMPTION, QUEUE, DETECTION, RUNG_TIME = range(24, 32)
 PURPOSES = 32  # changing this changes every seeded result
 
 GOLDEN = 0x9E3779B97F4A7C15

@@ -78,6 +78,16 @@ class Model:
     back_after_s: float = 0.0
     overhead: float = 0.0
 
+    # With this, the times of recovery are medians, and a full restart is drawn part by part.
+    times_vary: bool = False
+    attribution_sigma: float = 0.0
+    rung_sigma: tuple[float, float] = (0.0, 0.0)
+    reschedule_s: float = 0.0
+    reschedule_sigma: float = 0.0
+    init_s: float = 0.0
+    init_sigma: float = 0.0
+    load_sigma: float = 0.0
+
 
 @dataclass(frozen=True, slots=True)
 class Kind:

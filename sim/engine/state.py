@@ -110,6 +110,7 @@ class Recovery:
     detection_s: float = 0.0
     accuracy: float = 0.0  # of its diagnosis
     attempt: int = 0  # diagnoses since the last fault
+    stops: int = 0  # since the last fault, that led straight to a restart
     need: int = 0  # the lightest rung that covers everything since the job last trained
     furthest_s: float = 0.0  # the most work that has ever been safe
     setbacks: int = 0  # faults, alarms and stops since that rose

@@ -34,8 +34,8 @@ def _capped(rate: float, cycle_s: float) -> float:
 def step_rate(job: Prepared) -> float:
     """Steps a second of wall time, or somewhat more."""
     core = job.core
-    rungs_s = [rung.time for _, rung in job.recovery if rung]
-    quickest_s = core.attribution_s + min([core.restart_s, *rungs_s])
+    rungs_s = [as_lognormal(rung.time).median for _, rung in job.recovery if rung]
+    quickest_s = as_lognormal(job.attribution.time).median + min([job.restart.typical_s, *rungs_s])
     total = sum(kind.weight for kind in job.classes)
     wrong_a_fault = sum(kind.weight * (1 / kind.accuracy - 1) for kind in job.classes) / total
     relapses = _capped(wrong_a_fault / core.mtbf_s, quickest_s + core.relapse_s)

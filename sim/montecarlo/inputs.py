@@ -43,13 +43,16 @@ def check_countable(job: Prepared, interval_s: float) -> None:
 
 
 def _core_model(job: Prepared, interval_s: float) -> Model:
-    """The constants of the core rules, the classes and the ladder."""
+    """The constants of the core rules, the classes, the ladder, and the times that vary."""
     drawn = job.faults if isinstance(job.faults, DrawnFaults) else DrawnFaults(job.faults.mtbf_s)
     alarm_rate = job.detection.false_alarm_rate
     lightest = job.recovery.in_process or _NO_RUNG
     middle = job.recovery.replace_node or job.recovery.drop_replica or _NO_RUNG
     for_a_node = FULL_RESTART if middle is _NO_RUNG else REPLACE_NODE
-    return Model(
+    attribution = as_lognormal(job.attribution.time)
+    first, second = as_lognormal(lightest.time), as_lognormal(middle.time)
+    reschedule, init, load = job.restart.parts
+    model = Model(
         nodes=job.nodes,
         tracks_nodes=any(kind.accuracy < 1 for kind in job.classes),
         duration_s=job.duration_s,
@@ -61,15 +64,28 @@ def _core_model(job: Prepared, interval_s: float) -> Model:
         detection_varies=any(kind.detection.sigma for kind in job.classes),
         timeout_s=job.detection.timeout,
         false_alarm_every_s=1 / alarm_rate if alarm_rate else math.inf,
-        attribution_s=job.attribution.time,
+        attribution_s=attribution.median,
         relapse_s=job.attribution.relapse,
         slice_s=interval_s,
         stall_s=job.stall_s,
         persist_s=job.persist_s,
-        load_s=job.restart.load,
+        load_s=load.median,
         rung_for=(IN_PROCESS if job.recovery.in_process else for_a_node, for_a_node, FULL_RESTART),
-        rung_s=(lightest.time, middle.time, job.restart.total_s),
+        rung_s=(first.median, second.median, job.restart.total_s),
         rung_success=(lightest.success, middle.success, 1.0),
+    )
+    if not any(time.sigma for time in (attribution, first, second, reschedule, init, load)):
+        return model
+    return replace(
+        model,
+        times_vary=True,
+        attribution_sigma=attribution.sigma,
+        rung_sigma=(first.sigma, second.sigma),
+        reschedule_s=reschedule.median,
+        reschedule_sigma=reschedule.sigma,
+        init_s=init.median,
+        init_sigma=init.sigma,
+        load_sigma=load.sigma,
     )
 
 

@@ -12,8 +12,8 @@ from sim.base.messages import Message
 from sim.base.units import show_duration
 from sim.montecarlo.replay import Recording, Replay
 from sim.scenario.schema.scenario import Attribution, Detection, Recovery, Restart, Simulation
-from sim.scenario.schema.sections import Lognormal, RepairTime, as_lognormal
-from sim.theory.core import Core
+from sim.scenario.schema.sections import Lognormal, RepairTime, as_lognormal, mean_of, sigma_of
+from sim.theory.core import Core, Part
 
 ENDLESS_POOL = 2**24  # never runs out, and yet its nodes in repair are counted
 
@@ -180,19 +180,24 @@ class Prepared:
         kinds = self.occurring
         total = sum(kind.weight for kind in kinds)
         allocations = self.allocations or Allocations()
-        return Core(
+        core = Core(
             mtbf_s=self.faults.mtbf_s,
             stall_s=self.stall_s,
             persist_s=self.persist_s,
             detection_s=sum(kind.weight / total * kind.mean_hang_s for kind in kinds),
-            attribution_s=self.attribution.time,
+            attribution_s=mean_of(self.attribution.time),
             restart_s=self.restart.total_s,
             accuracy=min(kind.accuracy for kind in kinds),
             relapse_s=self.attribution.relapse,
             false_alarm_rate=self.detection.false_alarm_rate,
             preempt_rate=0.0 if allocations.preempt_notice_s else 1 / allocations.preempt_every_s,
             queue_s=allocations.queue.mean_s,
+            attribution_sigma=sigma_of(self.attribution.time),
         )
+        if not self.restart.varies:
+            return core
+        parts = (Part(part.mean_s / core.restart_s, part.sigma) for part in self.restart.parts)
+        return replace(core, restart_parts=tuple(parts))
 
     @property
     def features(self) -> list[Feature]:

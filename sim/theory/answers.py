@@ -48,7 +48,8 @@ def bridge(job: Core, interval_s: float) -> list[Step]:
 
     The effects interact, so their sizes depend a little on this order.
     """
-    without_scheduler = replace(job, preempt_rate=0.0, queue_s=0.0)
+    without_spreads = job.with_constant_times()
+    without_scheduler = replace(without_spreads, preempt_rate=0.0, queue_s=0.0)
     without_false_alarms = replace(without_scheduler, false_alarm_rate=0.0)
     without_misattribution = replace(without_false_alarms, accuracy=1.0)
     without_background_write = replace(without_misattribution, persist_s=0.0)
@@ -59,8 +60,10 @@ def bridge(job: Core, interval_s: float) -> list[Step]:
         "misattribution": exact.goodput(without_false_alarms, interval_s),
         "false_alarms": exact.goodput(without_scheduler, interval_s),
     }
-    if job != without_scheduler:
-        goodput_after["scheduler"] = exact.goodput(job, interval_s)
+    if without_spreads != without_scheduler:
+        goodput_after["scheduler"] = exact.goodput(without_spreads, interval_s)
+    if job != without_spreads:
+        goodput_after["times_that_vary"] = exact.goodput(job, interval_s)
     steps = []
     before = young.goodput(job, interval_s)
     for effect, after in goodput_after.items():

@@ -25,19 +25,14 @@ class _Stretch(NamedTuple):
         return -math.expm1(-self.hazard * seconds)
 
 
-def _restart_hazard(job: Core) -> float:
-    """The rate of faults and preemptions, either of which aborts a restart."""
-    return 1 / job.mtbf_s + job.preempt_rate
-
-
 def _restart_survival(job: Core) -> float:
     """s, the chance that nothing aborts a restart."""
-    return math.exp(-job.restart_s * _restart_hazard(job))
+    return math.exp(-job.restart_exposure)
 
 
 def _restarting_s(job: Core) -> float:
     """The mean length of a restart, aborted or not."""
-    return -math.expm1(-job.restart_s * _restart_hazard(job)) / _restart_hazard(job)
+    return -math.expm1(-job.restart_exposure) / job.restart_hazard
 
 
 def _period(job: Core, interval_s: float) -> float:
@@ -47,13 +42,13 @@ def _period(job: Core, interval_s: float) -> float:
 
 def _stretches(job: Core) -> list[_Stretch]:
     """Training on healthy nodes, and with a bad one. With r = 0 the latter has no length."""
-    healthy_hazard = _restart_hazard(job) + job.false_alarm_rate
+    healthy_hazard = job.restart_hazard + job.false_alarm_rate
     bad_hazard = healthy_hazard + 1 / job.relapse_s if job.relapse_s else math.inf
     survival = _restart_survival(job)
 
     # Only a diagnosis changes whether a node is bad, and a preemption has none. Among healthy nodes
     # a false alarm's does no harm, unless a fault joins it.
-    fault_joins = -math.expm1(-job.attribution_s / job.mtbf_s)
+    fault_joins = -math.expm1(-job.attribution_exposure)
     healthy_s = survival / healthy_hazard
     meets_fault = (_restarting_s(job) + healthy_s) / job.mtbf_s
     meets_fault += healthy_s * job.false_alarm_rate * fault_joins

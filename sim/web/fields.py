@@ -6,12 +6,13 @@ from pydantic import ValidationError
 
 from sim.base.errors import InputError, read
 from sim.base.messages import Mention, Voice
-from sim.base.units import parse_duration, write_duration
+from sim.base.units import parse_duration
 from sim.scenario.loading import yaml_text
 from sim.scenario.loading.layers import removes
 from sim.scenario.loading.variants import varied
 from sim.scenario.schema.keys import key_at
 from sim.scenario.schema.scenario import Scenario
+from sim.scenario.schema.sections import mean_of, written_with_mean
 from sim.scenario.schema.values import problem_in
 from sim.web import groups, limits
 from sim.web.groups import Field
@@ -77,13 +78,20 @@ def _value_of(field: Field, text: str) -> Any:
         raise InputError(error.problem, key=field.key) from None
 
 
-def _restart_parts(base: Scenario, text: str) -> dict[str, str]:
-    """The parts of a restart of this length. The load changes last, as light rungs use it too."""
+def _restart_parts(base: Scenario, text: str) -> dict[str, Any]:
+    """The parts of a restart of this mean length. Each keeps its shape.
+
+    The load changes last, as light rungs use it too.
+    """
+    restart = base.restart
     total_s = read(parse_duration, text, "restart")
-    load_s = min(base.restart.load, total_s)
-    reschedule_s = min(base.restart.reschedule, total_s - load_s)
+    load_s = min(mean_of(restart.load), total_s)
+    reschedule_s = min(mean_of(restart.reschedule), total_s - load_s)
     init_s = total_s - load_s - reschedule_s
     parts_s = {"reschedule": reschedule_s, "init": init_s, "load": load_s}
-    if load_s == base.restart.load:  # so that a derived one stays derived
+    if load_s == mean_of(restart.load):  # so that a derived one stays derived
         del parts_s["load"]
-    return {name: write_duration(round(seconds, 6)) for name, seconds in parts_s.items()}
+    return {
+        name: written_with_mean(getattr(restart, name), round(seconds, 6))
+        for name, seconds in parts_s.items()
+    }

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from sim.api.calculator.glance import gpu_mtbf_s
 from sim.base.units import HOUR, magnitude, parse_number, show_duration, to_figures, write_duration
 from sim.scenario.schema.scenario import Scenario
+from sim.scenario.schema.sections import mean_of
 from sim.web.groups import Field
 
 _UNDER_30S = ["1s", "2s", "3s", "5s", "7s", "10s", "15s", "20s"]
@@ -62,13 +63,15 @@ def _derived(scenario: Scenario) -> dict[str, str]:
     in_use = scenario.derived.in_use if scenario.derived else ()
     notes = {each.name: "Derived from the model." for each in SLIDERS if each.key in in_use}
     if "restart.load" in in_use:
-        notes["restart"] = f"Its load of {show_duration(scenario.restart.load)} is derived."
+        load = show_duration(mean_of(scenario.restart.load))
+        notes["restart"] = f"Its load of {load} is derived."
     return notes
 
 
 def _readings(scenario: Scenario) -> dict[str, _Reading]:
     gpus = scenario.cluster.gpus
     accuracy = 100 * scenario.attribution.accuracy
+    restart_s = scenario.restart.total_s
     return {
         "gpus": _Reading(str(gpus), gpus),
         "mtbf": _in_hours(gpu_mtbf_s(scenario)),
@@ -76,7 +79,7 @@ def _readings(scenario: Scenario) -> dict[str, _Reading]:
         "persist": _time(scenario.checkpoint.persist),
         "detection": _time(scenario.detection.timeout),
         "accuracy": _Reading(f"{accuracy:.6g}%", accuracy),
-        "restart": _time(scenario.restart.total_s),
+        "restart": _time(to_figures(restart_s, 3) if scenario.restart.varies else restart_s),
         "interval": _interval(scenario),
     }
 

@@ -10,7 +10,6 @@ from sim.base.ledger import PARTS
 from tests.helpers import run, seconds
 
 CASES = Path(__file__).parent / "cases"
-REFERENCE_RUNS = 1500
 
 
 def stated(path):
@@ -40,15 +39,24 @@ def test_a_scripted_case_to_the_millisecond(name, engine):
 
 @pytest.mark.parametrize(
     "name",
-    ["classes_ladder", "memory_rack", "spares", "shared_cluster", "elastic", "silent_faults"],
+    [
+        "classes_ladder",
+        "memory_rack",
+        "spares",
+        "shared_cluster",
+        "elastic",
+        "silent_faults",
+        "varying_times",
+    ],
 )
 def test_a_random_case_within_four_standard_errors(name):
     path, count = CASES / f"{name}.yaml", 15_000
     runs = run(path, {"simulation.runs": count}, engine="compiled").runs
     expected = stated(path)
     assert len(expected) >= 7
+    reference_runs = int(re.search(r"over ([\d,]+) runs", path.read_text())[1].replace(",", ""))
     for figure, mean in expected.items():
         values = runs[figure] / runs["wall"] if figure in PARTS else runs[figure]
-        error = values.std(ddof=1) * math.sqrt(1 / count + 1 / REFERENCE_RUNS)
+        error = values.std(ddof=1) * math.sqrt(1 / count + 1 / reference_runs)
         last_digit = 5e-6 if figure in PARTS else 5e-3
         assert abs(values.mean() - mean) <= 4 * error + last_digit, figure

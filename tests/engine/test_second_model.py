@@ -9,7 +9,7 @@ import pytest
 
 from sim.base.ledger import PARTS
 from tests.engine.ticks import NEEDS, Ticker, without_chance
-from tests.helpers import scripted
+from tests.helpers import scripted, seconds
 
 COMPARED = (*PARTS, "faults", "interruptions", "stops", "saved_stops", "checkpoints_needed")
 NODES = 8
@@ -19,11 +19,17 @@ class Dice(random.Random):
     def time(self, high, low=0):
         return f"{self.randint(low, high)}s"
 
+    def recovery_time(self, high):
+        return self.time(high)
+
     def maybe(self, value, chance=0.5):
         return value if self.random() < chance else None
 
     def rung(self):
-        return {"time": self.time(12), "success": self.choice([0, 1, 1, 1])}
+        return {"time": self.recovery_time(12), "success": self.choice([0, 1, 1, 1])}
+
+    def restart(self):
+        return {"init": self.recovery_time(20), "load": self.recovery_time(9)}
 
     def fault_class(self, silent):
         kind = {
@@ -67,8 +73,8 @@ class Dice(random.Random):
             "failures.classes": {name: self.fault_class(silent and name > "b") for name in "abcd"},
             "detection.timeout": self.time(9),
             "detection.false_alarm_every": self.maybe(self.time(150, 20), 0.3),
-            "attribution": {"time": self.time(5), "relapse": self.time(30)},
-            "restart": {"init": self.time(20), "load": self.time(9)},
+            "attribution": {"time": self.recovery_time(5), "relapse": self.time(30)},
+            "restart": self.restart(),
             "recovery": {
                 "in_process": self.maybe(self.rung()),
                 "replace_node": None if drop else self.maybe(self.rung(), 0.7),
@@ -89,10 +95,31 @@ class Dice(random.Random):
         return [(second, self.randrange(NODES), self.choice("abcd")) for second in seconds]
 
 
-@pytest.mark.parametrize("hundred", range(4))
-def test_against_a_second_by_second_model(hundred):
+class VaryingDice(Dice):
+    def recovery_time(self, high):
+        return self.maybe({"median": self.time(high, 1), "p90": "1m"}, 0.7) or self.time(high)
+
+    def restart(self):
+        return {name: self.recovery_time(5) for name in ("reschedule", "init", "load")}
+
+
+def test_times_that_vary_by_hand():
+    """Attributions take 10 and 30. The first restart, of 20 + 5, is aborted; the next is 60 + 5."""
+    job = {
+        "attribution.time": {"median": "10s", "p90": "1m"},
+        "restart": {"init": {"median": "20s", "p90": "1m"}, "load": "5s"},
+        "checkpoint": {"interval": "40s", "stall": 0},
+        "job.duration": "200s",
+    }
+    with without_chance(NODES):
+        result = scripted([50, 70], job)
+    assert seconds(result) == dict(useful=75, lost_work=10, attribution=40, restart=75)
+
+
+@pytest.mark.parametrize(("hundred", "kind"), list(enumerate([Dice] * 4 + [VaryingDice] * 2)))
+def test_against_a_second_by_second_model(hundred, kind):
     for seed in range(100 * hundred, 100 * hundred + 100):
-        dice = Dice(seed)
+        dice = kind(seed)
         job, faults = dice.job(), dice.faults()
         with without_chance(NODES):
             result = scripted(faults, job)

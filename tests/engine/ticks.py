@@ -2,11 +2,12 @@
 
 It moves a second at a time, or less where something happens sooner. Chance is scripted, as in
 `without_chance`: a relapse, a false alarm or a preemption comes after exactly its mean time, and an
-unsure diagnosis is wrong just once after a fault.
+unsure diagnosis is wrong just once after a fault. A time that varies is its median times each of
+`FACTORS` in turn.
 """
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from unittest import mock
 
@@ -15,6 +16,7 @@ from sim.engine import draws
 NEEDS = ["in_process", "replace_node", "full_restart"]
 TRAINING = ("useful", "checkpoint_stall")
 DUST = 1e-9
+FACTORS = (1, 3, 2)
 
 
 def without_chance(nodes):
@@ -25,7 +27,18 @@ def without_chance(nodes):
             return ((attempt >> 32) + 0.5) / nodes  # the first healthy node
         return 0.99 if purpose == draws.DIAGNOSIS and attempt == 0 else 0.01
 
-    return mock.patch.multiple(draws, uniform=uniform, exponential=lambda *_: 1.0)
+    turns = defaultdict(dict)
+
+    def lognormal(key, purpose, index, attempt, sigma):
+        """An engine that uses a draw twice gets the same factor twice."""
+        if not sigma:
+            return 1.0
+        seen = turns[key, purpose]
+        return FACTORS[seen.setdefault((index, attempt), len(seen)) % len(FACTORS)]
+
+    return mock.patch.multiple(
+        draws, uniform=uniform, exponential=lambda *_: 1.0, lognormal=lognormal
+    )
 
 
 @dataclass
@@ -46,6 +59,7 @@ class Ticker:
         self.drop = scenario.recovery.drop_replica
         self.live = bool(self.drop and not self.drop.reloads)
         self.ledger, self.counts, self.now = Counter(), Counter(), 0
+        self.turns = Counter()
 
         self.work, self.origin = 0, 0
         self.stored, self.write, self.copy = [0], None, None
@@ -131,6 +145,12 @@ class Ticker:
 
     # Recovery
 
+    def spend(self, name, time):
+        if isinstance(time, float):
+            return time
+        self.turns[name] += 1
+        return time.median * FACTORS[(self.turns[name] - 1) % len(FACTORS)]
+
     def drain(self, nodes):
         if self.scenario.cluster.repair_time:
             self.repairs += [self.now + self.scenario.cluster.repair_time.median] * len(nodes)
@@ -154,7 +174,7 @@ class Ticker:
 
     def recover(self, detection, accuracy):
         yield "detection", detection
-        yield "attribution", self.scenario.attribution.time
+        yield "attribution", self.spend("attribution", self.scenario.attribution.time)
         self.diagnose(accuracy)
         yield from self.wait_for_nodes("waiting")
         recovery = self.scenario.recovery
@@ -162,7 +182,7 @@ class Ticker:
         while self.need < 2:
             rung = rungs[self.need]
             if rung and (rung is not self.drop or self.drop_replicas()):
-                yield "restart", rung.time
+                yield "restart", self.spend("rung", rung.time)
                 if rung.success:
                     yield from self.load()
                     yield from self.train()
@@ -177,7 +197,8 @@ class Ticker:
 
     def load(self):
         if not self.live:
-            yield "restart", self.scenario.restart.load if self.copy is None else self.memory.load
+            time = self.scenario.restart.load if self.copy is None else self.memory.load
+            yield "restart", self.spend("load", time)
             self.spoilt = set(self.bad)
 
     def restart_in_full(self):
@@ -188,7 +209,7 @@ class Ticker:
             yield "queued", self.scheduler.queue_wait
             yield from self.wait_for_nodes("queued")
             self.allocate()
-        yield "restart", self.scenario.restart.total_s
+        yield "restart", sum(self.spend(name, time) for name, time in self.scenario.restart)
         yield from self.train()
 
     def interrupt(self, detection, accuracy):

@@ -14,6 +14,16 @@ from tests.helpers import SMALLEST
             "cluster.repair_time.p90: is below the median",
         ),
         ({"cluster.repair_time": {"median": "2d"}}, "cluster.repair_time.p90: is required"),
+        ({"restart.init": {"median": "2m", "p90": 0}}, "restart.init.p90: is below the median"),
+        ({"restart.load": {"median": "2m"}}, "restart.load.p90: is required"),
+        (
+            {"attribution.time": {"median": 0, "p90": "1m"}},
+            "attribution.time.median: must be above",
+        ),
+        (
+            {"recovery.in_process.time": {"median": "0.001s", "p90": "30d"}},
+            "recovery.in_process.time.p90: is so far above the median",
+        ),
         ({"cluster.repair_time": "2"}, "cluster.repair_time: '2' has no unit"),
         (
             {"checkpoint": {"interval": "1m", "memory": {"interval": "2m"}}},

@@ -11,6 +11,7 @@ from sim.advice.tuning.trial import Overrides
 from sim.base.units import to_figures, write_duration
 from sim.montecarlo.prepared import FaultKind, Prepared
 from sim.scenario.schema.scenario import FaultClass, Scenario
+from sim.scenario.schema.sections import mean_of, written_with_mean
 
 _HAS_IT = "The job has it already."
 _NO_DETECTION = "The scenario takes faults as noticed at once. Give detection.timeout to value it."
@@ -80,8 +81,9 @@ def attribution(scenario: Scenario, job: Prepared, values: Values) -> Overrides:
     """The diagnosis is quicker, and right more often."""
     overrides: Overrides = {}
     accuracy = values["accuracy"]
-    if job.attribution.time > values["time"]:
-        overrides["attribution.time"] = _written(values["time"])
+    time_s = to_figures(values["time"], 6)
+    if job.core.attribution_s > 1.0001 * time_s:  # the margin is for quantiles that were rounded
+        overrides["attribution.time"] = written_with_mean(job.attribution.time, time_s)
     if job.attribution.accuracy < accuracy:
         overrides["attribution.accuracy"] = accuracy
     classes = {
@@ -93,7 +95,7 @@ def attribution(scenario: Scenario, job: Prepared, values: Values) -> Overrides:
         overrides["failures.classes"] = classes
     if overrides:
         return overrides
-    if not job.attribution.time and job.core.accuracy >= 1:
+    if not job.core.attribution_s and job.core.accuracy >= 1:
         raise LacksInputError(_NO_DIAGNOSIS)
     raise UnfitError(_HAS_IT)
 
@@ -138,7 +140,7 @@ def peer_memory(scenario: Scenario, job: Prepared, values: Values) -> Overrides:
     memory = {
         "interval": interval,
         "stall": _written(values["stall"]),
-        "load": write_duration(min(values["load"], job.restart.load)),
+        "load": write_duration(min(values["load"], mean_of(job.restart.load))),
     }
     return {"checkpoint.memory": memory}
 

@@ -5,6 +5,7 @@ one lands just before the limit. With a notice all work is kept, and a peak is w
 checkpoint is just not taken. The peaks themselves rise and fall smoothly with the count.
 
 Where a fault delays the job but leaves its checkpoints in step, it pays to leave some time spare.
+So it does where one restart takes longer than another.
 """
 
 import math
@@ -22,7 +23,7 @@ SPARE_CYCLES = (1 / 64, 1 / 32, 1 / 16, 1 / 8, 1 / 4, 1 / 2)
 
 
 def _training_s(job: Prepared, allocations: Allocations) -> float:
-    """The time in an allocation between the restart and the notice or the limit."""
+    """The time in an allocation between a mean restart and the notice or the limit."""
     return allocations.time_limit_s - allocations.notice_s - job.restart.total_s
 
 
@@ -72,7 +73,7 @@ def width(job: Prepared, interval_s: float) -> float | None:
 def _on_tooth(job: Prepared, allocations: Allocations, count: int) -> list[float]:
     """The intervals worth trying that fit `count` cycles into an allocation."""
     stragglers = any(kind.slowdown for kind in job.classes)
-    is_delayed = job.memory or job.recovery.drop_replica or stragglers
+    is_delayed = job.memory or job.recovery.drop_replica or stragglers or job.restart.varies
     spares = SPARE_CYCLES if is_delayed and not allocations.notice_s else ()
     intervals_s = [peak_s(job, allocations, count + spare) for spare in (0, *spares)]
     return [interval_s for interval_s in intervals_s if interval_s]

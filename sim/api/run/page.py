@@ -29,6 +29,7 @@ _BRIDGE_STEPS = {
     "misattribution": "Misattribution",
     "false_alarms": "False alarms",
     "scheduler": "Preemptions and the queue",
+    "times_that_vary": "Times that vary",
 }
 _LEAST_SHOWN = 5e-5  # a smaller change of goodput would show as 0.00 points
 

@@ -10,7 +10,7 @@ import math
 
 from sim.engine import draws
 from sim.engine.model import FULL_RESTART, IN_PROCESS, REPLACE_NODE, Model
-from sim.engine.rules import allocation, books, elastic, faults, memory, nodes, progress
+from sim.engine.rules import allocation, books, elastic, faults, lengths, memory, nodes, progress
 from sim.engine.state import (
     CHANGES_SPEED,
     ENDS,
@@ -163,7 +163,7 @@ def begin_investigation(
     tables.accounts[cause].interruptions += 1.0
     run.recovery.cause = cause
     run.recovery.detection_s = detection_s
-    begin(run, INVESTIGATING, run.now + (detection_s + model.attribution_s))
+    begin(run, INVESTIGATING, run.now + (detection_s + lengths.attribution_s(model, run)))
 
 
 def diagnose(model: Model, run: Run, tables: Tables) -> None:
@@ -218,7 +218,7 @@ def begin_rung(model: Model, run: Run, tables: Tables) -> None:
     run.recovery.need = rung
     tables.rungs[rung].tried += 1.0
     books.keep_what_survives(model, run, tables)
-    begin_restarting(model, run, RESTARTING, model.rung_s[rung])
+    begin_restarting(model, run, RESTARTING, lengths.light_rung_s(model, run, rung))
 
 
 def begin_full_restart(model: Model, run: Run, tables: Tables) -> None:
@@ -233,7 +233,7 @@ def begin_full_restart(model: Model, run: Run, tables: Tables) -> None:
         allocation.give_up(run)
         begin(run, QUEUED, run.now + allocation.queue_wait_s(model, run))
     else:
-        begin(run, RESTARTING, run.now + model.rung_s[FULL_RESTART])
+        begin(run, RESTARTING, run.now + lengths.full_restart_s(model, run))
 
 
 def begin_restarting(model: Model, run: Run, phase: int, length_s: float) -> None:
@@ -246,6 +246,7 @@ def begin_restarting(model: Model, run: Run, phase: int, length_s: float) -> Non
 def stop(model: Model, run: Run, tables: Tables) -> None:
     """Rule 18: a stop leads straight to a full restart, with no detection and no diagnosis."""
     run.totals.stops += 1.0
+    run.recovery.stops += 1
     run.recovery.cause = STOPS_ACCOUNT
     books.note_headway(model, run)
     books.set_back(model, run, run.now)
@@ -258,7 +259,7 @@ def end_queue(model: Model, run: Run) -> None:
         begin(run, QUEUED, run.spares.ready_at)
         return
     allocation.begin(model, run)
-    begin_restarting(model, run, RESTARTING, model.rung_s[FULL_RESTART])
+    begin_restarting(model, run, RESTARTING, lengths.full_restart_s(model, run))
 
 
 def end_rung(model: Model, run: Run, tables: Tables) -> bool:
@@ -275,7 +276,7 @@ def end_rung(model: Model, run: Run, tables: Tables) -> bool:
         begin_rung(model, run, tables)
         return False
     if not model.live_replicas:
-        load_s = model.memory_load_s if run.memory.has_copy else model.load_s
+        load_s = model.memory_load_s if run.memory.has_copy else lengths.load_s(model, run)
         begin_restarting(model, run, LOADING, load_s)
     return model.live_replicas
 

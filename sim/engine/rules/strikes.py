@@ -58,6 +58,8 @@ def arrive(model: Model, run: Run, tables: Tables, now: float) -> tuple[int, flo
     fault = run.faults.number
     faults.schedule_next(model, run, tables)
     run.recovery.attempt = 0
+    if model.scheduled:
+        run.recovery.stops = 0
     if run.phase == QUEUED:
         return NO_KIND, math.inf
     kind = faults.kind_of(model, run, tables, fault)

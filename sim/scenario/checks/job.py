@@ -12,7 +12,7 @@ from sim.scenario.checks import operation, workload
 from sim.scenario.checks.operation import finding
 from sim.scenario.schema.keys import RATES
 from sim.scenario.schema.scenario import Observed, Scenario
-from sim.scenario.schema.sections import Lognormal
+from sim.scenario.schema.sections import Lognormal, mean_of
 from sim.scenario.schema.values import Steps
 
 MAX_CLASSES = 200
@@ -88,8 +88,17 @@ def _faults(scenario: Scenario) -> Iterator[Message]:
         yield finding("failures.classes", f"has over {MAX_CLASSES} classes. Merge the rare ones.")
 
 
+def _recovery_times(scenario: Scenario) -> dict[str, float | Lognormal]:
+    times = {"attribution.time": scenario.attribution.time}
+    times |= {f"restart.{name}": time for name, time in scenario.restart}
+    times |= {f"recovery.{name}.time": rung.time for name, rung in scenario.recovery if rung}
+    return times
+
+
 def _spreads(scenario: Scenario) -> Iterator[Message]:
+    recovery_times = _recovery_times(scenario)
     spreads: dict[str, object] = {
+        **recovery_times,
         "cluster.repair_time": scenario.cluster.repair_time,
         "detection.pauses": scenario.detection.pauses,
         "scheduler.queue_wait": scenario.scheduler and scenario.scheduler.queue_wait,
@@ -106,6 +115,11 @@ def _spreads(scenario: Scenario) -> Iterator[Message]:
             )
         if spread.p90 and not spread.median:
             yield finding(f"{key}.median", "must be above 0 for a lognormal. Write a larger value.")
+        if key in recovery_times and spread.mean_s > LONGEST_S:
+            yield finding(
+                f"{key}.p90",
+                "is so far above the median that the mean is over 1e9 years. Lower it.",
+            )
 
 
 def _steps(scenario: Scenario) -> Iterator[Message]:
@@ -197,7 +211,7 @@ def _costly_rungs(scenario: Scenario) -> Iterator[Message]:
                 f"recovery.{name}.success",
                 "is 0, so the rung is pure cost. Raise it, or remove the rung.",
             )
-        elif rung.time > scenario.restart.total_s:
+        elif mean_of(rung.time) > scenario.restart.total_s:
             yield finding(
                 f"recovery.{name}.time",
                 "is longer than a full restart. Check it against the times under restart.",

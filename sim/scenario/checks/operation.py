@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from sim.base.messages import Message, naming_keys
 from sim.base.units import show_duration
 from sim.scenario.schema.scenario import DropReplica, Scenario, Scheduler
+from sim.scenario.schema.sections import mean_of
 
 
 def finding(key: str, template: str) -> Message:
@@ -15,15 +16,16 @@ def finding(key: str, template: str) -> Message:
 def errors(scenario: Scenario) -> Iterator[Message]:
     """The settings that contradict each other."""
     scheduler = scenario.scheduler
-    restart_s = scenario.restart.total_s
+    restart_s = scenario.restart.typical_s
     if scheduler and scheduler.time_limit and scheduler.time_limit <= restart_s:
+        takes = show_duration(restart_s) + (" as a rule" if scenario.restart.varies else "")
         mend = "Raise it, or shorten the times under restart."
         if scenario.derived and "restart.load" in scenario.derived.in_use:
-            load = show_duration(scenario.restart.load)
+            load = show_duration(mean_of(scenario.restart.load))
             mend += f" Its load of {load} needs a higher `storage.read`."
         yield finding(
             "scheduler.time_limit",
-            f"leaves no time after a restart, which takes {show_duration(restart_s)}. {mend}",
+            f"leaves no time after a restart, which takes {takes}. {mend}",
         )
     if drop := scenario.recovery.drop_replica:
         yield from _replica_size(scenario, drop)
@@ -114,7 +116,7 @@ def _allocations(scenario: Scenario, scheduler: Scheduler) -> Iterator[Message]:
     if not scheduler.time_limit:
         return
     checkpoint = scenario.checkpoint
-    training_s = scheduler.time_limit - scenario.restart.total_s
+    training_s = scheduler.time_limit - scenario.restart.typical_s
     if scheduler.notice >= training_s:
         yield finding(
             "scheduler.notice",

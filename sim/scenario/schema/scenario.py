@@ -21,6 +21,9 @@ from sim.scenario.schema.sections import (
     Section,
     Setting,
     VaryingTime,
+    as_lognormal,
+    mean_of,
+    sigma_of,
 )
 from sim.scenario.schema.values import (
     Chance,
@@ -197,8 +200,8 @@ class Detection(Section):
 class Attribution(Section):
     """How the node at fault is found."""
 
-    time: Annotated[Duration, Fact("Attribution time")] = 0.0
-    """Time to decide which node is at fault."""
+    time: Annotated[VaryingTime, Fact("Attribution time")] = 0.0
+    """Time to decide which node is at fault: a time, or a `median` and a `p90`."""
     accuracy: Annotated[Chance, Fact("Attribution accuracy")] = 1.0
     """Chance that the diagnosis is right."""
     relapse: Annotated[Duration, Fact("Time to relapse")] = 0.0
@@ -206,26 +209,41 @@ class Attribution(Section):
 
 
 class Restart(Section):
-    """The parts of a full restart."""
+    """The parts of a full restart. Each is a time, or a `median` and a `p90`."""
 
-    reschedule: Annotated[Duration, Fact("Rescheduling time")] = 0.0
+    reschedule: Annotated[VaryingTime, Fact("Rescheduling time")] = 0.0
     """Time to get the nodes allocated again."""
-    init: Annotated[Duration, Fact("Start-up time")] = 0.0
+    init: Annotated[VaryingTime, Fact("Start-up time")] = 0.0
     """Time to start the processes and communicators."""
-    load: Annotated[Duration, Fact("Checkpoint load time")] = 0.0
+    load: Annotated[VaryingTime, Fact("Checkpoint load time")] = 0.0
     """Time to load a checkpoint from storage."""
 
     @property
+    def parts(self) -> tuple[Lognormal, Lognormal, Lognormal]:
+        """The three, in their order and in one form."""
+        return as_lognormal(self.reschedule), as_lognormal(self.init), as_lognormal(self.load)
+
+    @property
+    def varies(self) -> bool:
+        """Whether one full restart takes longer than another."""
+        return any(sigma_of(part) for part in (self.reschedule, self.init, self.load))
+
+    @property
+    def typical_s(self) -> float:
+        """The sum of the parts' medians. A long tail puts the mean far above that."""
+        return sum(part.median for part in self.parts)
+
+    @property
     def total_s(self) -> float:
-        """The time of a full restart."""
-        return self.reschedule + self.init + self.load
+        """The mean time of a full restart."""
+        return mean_of(self.reschedule) + mean_of(self.init) + mean_of(self.load)
 
 
 class Rung(Section):
     """One way to recover that is lighter than a full restart."""
 
-    time: Annotated[Duration, Fact("{} time")] = 0.0
-    """Time that it takes, without the load of a checkpoint."""
+    time: Annotated[VaryingTime, Fact("{} time")] = 0.0
+    """Time that it takes, without the load of a checkpoint: a time, or a `median` and a `p90`."""
     success: Annotated[Probability, Fact("{} success", zero_counts=True)] = 1.0
     """Chance that it works. If not, the next rung is tried."""
 
@@ -233,8 +251,8 @@ class Rung(Section):
 class DropReplica(Rung):
     """An elastic job's rung: take out the data-parallel replica that was hit, and go on."""
 
-    time: Annotated[Duration, Fact("Time to drop a replica")] = 0.0
-    """Time that it takes, without the load of a checkpoint."""
+    time: Annotated[VaryingTime, Fact("Time to drop a replica")] = 0.0
+    """Time that it takes, without the load of a checkpoint: a time, or a `median` and a `p90`."""
     success: Annotated[Probability, Fact("Replica drop success", zero_counts=True)] = 1.0
     """Chance that it works. If not, the next rung is tried."""
     gpus: Annotated[Size, Setting("GPUs per replica")]

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 from pydantic import BaseModel, ConfigDict, GetPydanticSchema, model_serializer, model_validator
 from pydantic_core import core_schema
 
-from sim.base.units import parse_duration, write_duration
+from sim.base.units import SHORTEST_S, parse_duration, to_figures, write_duration
 from sim.scenario.schema.values import Duration, Kind
 
 
@@ -57,7 +57,7 @@ class Lognormal(Section):
     @property
     def sigma(self) -> float:
         """The standard deviation of the time's logarithm."""
-        if not self.median:
+        if not 0 < self.median < self.p90:
             return 0.0
         return math.log(self.p90 / self.median) / NormalDist().inv_cdf(0.9)
 
@@ -119,3 +119,24 @@ def as_lognormal(time: float | Lognormal) -> Lognormal:
     if isinstance(time, Lognormal):
         return time
     return Lognormal.model_construct(median=time, p90=time)
+
+
+def mean_of(time: float | Lognormal) -> float:
+    """The mean of a `VaryingTime`."""
+    return time.mean_s if isinstance(time, Lognormal) else time
+
+
+def sigma_of(time: float | Lognormal) -> float:
+    """The standard deviation of a `VaryingTime`'s logarithm."""
+    return time.sigma if isinstance(time, Lognormal) else 0.0
+
+
+def written_with_mean(time: float | Lognormal, mean_s: float) -> str | dict[str, str]:
+    """As a user would write it, a time of this mean that has the same shape as `time`."""
+    if not (isinstance(time, Lognormal) and time.sigma and mean_s):
+        return write_duration(mean_s)
+    scale = mean_s / time.mean_s
+    return {
+        name: write_duration(max(to_figures(seconds * scale, 6), SHORTEST_S))
+        for name, seconds in time
+    }
