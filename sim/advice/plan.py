@@ -9,7 +9,10 @@ from sim.advice.changes import levers
 from sim.advice.changes.change import Change
 from sim.advice.changes.levers import Lever
 from sim.advice.changes.roadmap import Roadmap
-from sim.advice.money import finish
+from sim.advice.doubts import ranking
+from sim.advice.doubts.forecast import ON_TIME, forecast
+from sim.advice.doubts.panel import Panel
+from sim.advice.doubts.ranking import Doubt
 from sim.advice.money.move import Saving
 from sim.advice.money.schedule import Schedule
 from sim.advice.settings import (
@@ -34,6 +37,7 @@ from sim.advice.tuning.interval import expected_work
 from sim.advice.tuning.trial import Overrides, Trial, Tuner
 from sim.base.errors import InputError
 from sim.base.messages import Message
+from sim.engine.tally import Floats
 from sim.montecarlo import cautions
 from sim.montecarlo.effort import check_effort
 from sim.montecarlo.paired import Gain
@@ -196,13 +200,40 @@ class Plan:
     @cached_property
     def sizes(self) -> SizeAdvice | None:
         """It on other numbers of GPUs, if its work comes from a workload."""
-        return size_search.advise(self.recommended.scenario, self.schedule.deadline_s, self.tuner)
+        return size_search.advise(
+            self._on_own_seed(self.recommended.scenario), self.schedule.deadline_s, self.tuner
+        )
 
     @cached_property
     def roadmap(self) -> Roadmap:
         """The projects in the order to do them."""
         duration_s = self.evidence.best.job.duration_s
-        return Roadmap(self.projects, self.recommended, duration_s, self.tuner)
+        return Roadmap(self.projects, self.recommended, duration_s, self.tuner, self._chance)
+
+    @cached_property
+    def doubts(self) -> list[Doubt]:
+        """Its doubtful inputs, from the one that moves the answer most."""
+        recommended, duration_s = self.recommended, self.evidence.best.job.duration_s
+        return ranking.rank(recommended.scenario, recommended.trial, duration_s, self.tuner)
+
+    @cached_property
+    def paces(self) -> Floats:
+        """Its equally likely paces: the share of the work, or the useful time, in a second."""
+        recommended = self.recommended
+        if recommended.forecast:
+            return recommended.forecast.paces
+        panel = Panel(recommended.scenario, recommended.job, self.tuner)
+        return panel.goodputs(recommended.interval_s, recommended.job.memory_interval_s)
+
+    def _on_own_seed(self, scenario: Scenario) -> Scenario:
+        """Every forecast has the user's seed, so that a job has one chance wherever it is shown."""
+        return varied(scenario, {"simulation.seed": self.scenario.simulation.seed})
+
+    def _chance(self, scenario: Scenario, interval_s: float) -> float | None:
+        if self.schedule.deadline_s is None:
+            return None
+        outlook = forecast(self._on_own_seed(scenario), interval_s, self.runner)
+        return outlook.chance_by(self.schedule.deadline_s)
 
     @cached_property
     def warnings(self) -> list[Message]:
@@ -213,12 +244,11 @@ class Plan:
         if job.no_exact and job.simulation.runs == 1 and not job.simulation.precision:
             text = "one run cannot tell a gain from noise, so every lever is tied. Add runs."
             found.append(Message(text, key="simulation.runs"))
-        forecast = self.today.forecast
-        if forecast and forecast.unfinished:
-            found.append(cautions.unfinished(job, forecast.unfinished, len(forecast.times_s)))
+        outlook = self.today.forecast
+        if outlook and outlook.unfinished > (1 - ON_TIME) * len(outlook.times_s):
+            found.append(cautions.unfinished(job, outlook.unfinished, len(outlook.times_s)))
         found += job.ends_too_soon(self.interval.best_s or 0)
         found += retention.cautions(job, self.retention)
-        found += finish.cautions(self.scenario)
         found += self.roadmap.cautions()
         if self.recommended.has_notice:
             found += notice.cautions(self.evidence.notice)

@@ -52,12 +52,18 @@ class Runs:
 
 def play(request: Request, engine: str, halt: Halt) -> Runs:
     """Play all the runs of `request` here, in one call of the engine."""
-    batch = batch_of(request.job, request.interval_s, request.runs)
-    tallies = load_engine(engine)(replace(batch, halt=halt))
+    return play_together([request], engine, halt)
+
+
+def play_together(requests: Sequence[Request], engine: str, halt: Halt) -> Runs:
+    """The runs of all `requests`, in order. Their jobs must have the same classes of fault."""
+    batches = (batch_of(each.job, each.interval_s, each.runs) for each in requests)
+    played = [load_engine(engine)(replace(batch, halt=halt)) for batch in batches]
+    tallies = Tallies.join(played) if len(played) > 1 else played[0]
     columns = tallies.ledgers()
     columns |= {name: tallies.per_run(name) for name in COLUMNS if name not in PARTS}
     used = {name: column.copy() for name, column in columns.items() if column.any()}
-    return Runs(len(request.runs), used, tallies.merged())
+    return Runs(len(tallies.totals), used, tallies.merged())
 
 
 def join(parts: Sequence[Runs]) -> Runs:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from itertools import groupby
+from itertools import groupby, takewhile
 from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, pass_context
@@ -28,6 +28,10 @@ _TEMPLATES.filters["text"] = pass_context(
 )
 _TEMPLATES.filters["kind"] = lambda block: type(block).__name__
 _TEMPLATES.filters["grouped"] = lambda blocks: groupby(in_a_report(blocks), _is_exhibit)
+_TEMPLATES.filters["shown"] = lambda blocks: list(in_a_report(blocks))
+_TEMPLATES.filters["opening_charts"] = lambda blocks: list(
+    takewhile(lambda block: isinstance(block, Chart), blocks)
+)
 _TEMPLATES.filters["unbroken"] = unbroken
 _TEMPLATES.filters["terms_in"] = terms_in
 

@@ -1,7 +1,7 @@
 """Projects in the order to do them, each valued on top of those before it."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -42,6 +42,7 @@ class Step:
     gain_stderr: float | None  # 0 if it is exact
     goodput: float  # with it and all before it
     saving: Saving | None  # on the work of the recommended job
+    deadline_chance: float | None  # with it and all before it
     settings: dict[str, Any]  # overrides, on top of the recommended ones and those before
     figures: dict[str, dict[str, str]]  # by name: its meaning, value and source
     margin: float | None = field(metadata=INTERNAL)  # half of the gain's 95% interval
@@ -129,9 +130,18 @@ class Roadmap:
     """
 
     def __init__(
-        self, projects: Sequence[Change], start: Outcome, duration_s: float, tuner: Tuner
+        self,
+        projects: Sequence[Change],
+        start: Outcome,
+        duration_s: float,
+        tuner: Tuner,
+        chance: Callable[[Scenario, float], float | None],
     ) -> None:
-        """Every project is tried for `duration_s` or less, as some would never finish the work."""
+        """Every project is tried for `duration_s` or less, as some would never finish the work.
+
+        `chance` gives that of the deadline, for a scenario at an interval.
+        """
+        self._chance = chance
         self.steps: list[Step] = []
         self.skipped: list[Skipped] = []
         self._start = start
@@ -234,6 +244,7 @@ class Roadmap:
             gain_stderr=move.gain.stderr,
             goodput=goodput + move.gain.value,
             saving=move.saving(self._start.work_s),
+            deadline_chance=self._chance(self._scenario, move.after.interval_s),
             settings=settings,
             figures=_figures(project),
             margin=move.gain.margin,

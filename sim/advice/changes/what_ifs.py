@@ -4,13 +4,16 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from sim.advice.changes.change import Change
+from sim.advice.doubts.draws import MTBF_KEYS, drift_of
 from sim.advice.settings import notice
 from sim.advice.tuning.trial import Overrides
 from sim.base.units import SHORTEST_S, write_duration
 from sim.montecarlo.prepared import Prepared
+from sim.scenario.loading.variants import scaled
 from sim.scenario.schema.scenario import FaultClass, Scenario
 from sim.scenario.schema.sections import Lognormal
 
+_EXPOSURES = ("failures.observed.over", "failures.observed.gpu_time")
 _STALLS = ("checkpoint.stall", "checkpoint.memory.stall")
 # Pauses shrink with the timeout, so that a quicker detection brings no new false alarms.
 _DETECTION = ("detection.timeout", "detection.pauses.median", "detection.pauses.p90")
@@ -67,10 +70,14 @@ def _quicker_detection(scenario: Scenario, divisor: int) -> Overrides:
 
 
 def fewer_failures(scenario: Scenario, job: Prepared, kept: float) -> Overrides:
-    """Overrides that leave this share of the faults."""
+    """Overrides that leave this share of the faults, and the doubt in their rate as it is."""
     if trace := scenario.failures.trace:
         return {"failures.trace.keep": trace.keep * kept}
-    return {"failures.job_mtbf": write_duration(job.core.mtbf_s / kept)}
+    key = next(key for key in (*MTBF_KEYS, *_EXPOSURES) if value_at(scenario, key))
+    overrides: Overrides = {key: scaled(scenario, key, 1 / kept)}
+    if key in MTBF_KEYS and scenario.is_assumed(key):  # it is no surer for being changed
+        overrides["failures.drift"] = drift_of(scenario)
+    return overrides
 
 
 def _perfect_attribution(scenario: Scenario) -> Overrides:

@@ -5,7 +5,6 @@ A finite spare pool is paid for, and an unlimited one is not. Nor is time in the
 
 import numpy as np
 
-from sim.advice.tuning.trial import Trial, Tuner
 from sim.base.units import HOUR
 from sim.montecarlo import statistics
 from sim.montecarlo.paired import Estimate
@@ -19,6 +18,11 @@ def _an_hour(job: Prepared) -> float | None:
     if job.gpu_hour_price is None:
         return None
     return job.gpu_hour_price * job.paid_gpus
+
+
+def of_a_second(job: Prepared) -> float:
+    """The price of holding the job and its spares for a second. It is 0 without a price."""
+    return (_an_hour(job) or 0.0) / HOUR
 
 
 def of_runs(job: Prepared, runs: Runs) -> Spread | None:
@@ -66,14 +70,3 @@ def added_a_day(changed: Prepared, job: Prepared, old: Estimate) -> float | None
     if before is None or after is None:
         return None
     return (after - before) * 24 * _paid_share(old)
-
-
-def of_a_duration(trial: Trial, tuner: Tuner) -> Spread | None:
-    """What a job of a fixed duration costs. That varies only with its time in the queue."""
-    job = trial.job
-    an_hour = _an_hour(job)
-    if an_hour is None:
-        return None
-    if job.allocations:
-        return of_runs(job, tuner.runs(job, trial.interval_s))
-    return statistics.spread(np.array([job.duration_s / HOUR * an_hour]))

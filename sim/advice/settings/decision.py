@@ -1,10 +1,10 @@
 """Today's job against the recommended one, on faults that no search has met."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
-from sim.advice.money import cost
-from sim.advice.money.finish import ON_TIME, Forecast, failures_seen, forecast
+from sim.advice.doubts.forecast import ON_TIME, Forecast, cost_of_a_duration, forecast
+from sim.advice.doubts.panel import Panel
 from sim.advice.money.move import Move, Saving
 from sim.advice.settings.recommendation import Recommendation
 from sim.advice.tuning.trial import Overrides, Trial, Tuner
@@ -52,21 +52,17 @@ class Outcome:
         """Whether the job is warned of its time limit, in time for a last checkpoint."""
         return bool(self.job.allocations and self.job.allocations.notice_s)
 
-    @property
-    def in_the_forecast(self) -> Trial:
-        """The job with the goodput that its finish time and its cost rest on."""
-        return replace(self.trial, estimate=self.forecast.estimate) if self.forecast else self.trial
-
 
 def _outcome(
     scenario: Scenario, settings: Overrides, deadline_s: float | None, tuner: Tuner
 ) -> Outcome:
     fresh_seed = {"simulation.seed": (scenario.simulation.seed + 1) % SEEDS}
-    changed = varied(scenario, settings | fresh_seed)
+    own_seed = varied(scenario, settings)  # a forecast has fresh faults of its own
+    changed = varied(own_seed, fresh_seed)
     trial = tuner.as_asked(prepare(changed))
     outlook = None
     if trial.job.has_work:
-        outlook = forecast(trial.job, trial.interval_s, failures_seen(scenario), tuner.runner)
+        outlook = forecast(own_seed, trial.interval_s, tuner.runner)
     return Outcome(
         settings=settings,
         interval_s=trial.interval_s,
@@ -74,7 +70,9 @@ def _outcome(
         stderr=trial.estimate.stderr,
         shares=trial.shares,
         finish_s=outlook.finish_s if outlook else None,
-        cost=outlook.cost if outlook else cost.of_a_duration(trial, tuner),
+        cost=outlook.cost
+        if outlook
+        else cost_of_a_duration(own_seed, trial.interval_s, tuner.runner),
         deadline_chance=outlook.chance_by(deadline_s) if outlook else None,
         scenario=changed,
         trial=trial,
@@ -83,10 +81,10 @@ def _outcome(
 
 
 def saving(today: Outcome, recommended: Outcome) -> Saving | None:
-    """What the second saves on the work of the first. None if either may never finish."""
-    if any(each.forecast and each.forecast.unfinished for each in (today, recommended)):
+    """What the second saves on the work of the first. None if either is unlikely to end."""
+    if any(each.finish_s and each.finish_s.p50 is None for each in (today, recommended)):
         return None
-    return Move(today.in_the_forecast, recommended.in_the_forecast).saving(today.work_s)
+    return Move(today.trial, recommended.trial).saving(today.work_s)
 
 
 def _is_late_with_fewer_spares(today: Outcome, recommended: Outcome) -> bool:
@@ -98,12 +96,23 @@ def _is_late_with_fewer_spares(today: Outcome, recommended: Outcome) -> bool:
     return is_smaller and (may_be_late or may_never_end)
 
 
+def _gains_across_doubts(today: Outcome, recommended: Outcome, tuner: Tuner) -> bool:
+    if today.forecast and recommended.forecast:
+        return recommended.forecast.mean_gpu_s < today.forecast.mean_gpu_s
+
+    def goodput(outcome: Outcome) -> float:
+        panel = Panel(outcome.scenario, outcome.job, tuner)
+        return panel.estimate(outcome.interval_s, outcome.job.memory_interval_s).goodput
+
+    return goodput(recommended) > goodput(today)
+
+
 def decide(
     scenario: Scenario, advice: Recommendation, deadline_s: float | None, tuner: Tuner
 ) -> tuple[Outcome, Outcome]:
     """Today's job and the recommended one, on the faults of the seed after the scenario's.
 
-    Advice that saves neither time nor GPU-hours on those is withdrawn.
+    Advice is withdrawn unless it saves time or GPU-hours on those, or gains across the doubts.
     """
     today = _outcome(scenario, advice.today, deadline_s, tuner)
 
@@ -117,6 +126,7 @@ def decide(
         others = {key: value for key, value in advice.settings.items() if key != _SPARES}
         recommended = outcome_of(others)
     saved = saving(today, recommended)
-    if saved and saved.time_s < 0 and saved.gpu_hours < 0:
+    is_a_loss = saved and saved.time_s < 0 and saved.gpu_hours < 0
+    if is_a_loss and not _gains_across_doubts(today, recommended, tuner):
         return today, today
     return today, recommended

@@ -3,13 +3,14 @@
 import math
 from dataclasses import dataclass, replace
 
-from sim.advice.money.finish import failures_seen
+from sim.advice.doubts.panel import Panel
 from sim.advice.settings import checkpoints, frameworks, notice, spares, timeout
 from sim.advice.settings.notice import NoticeAdvice
 from sim.advice.settings.spares import SparesAdvice
 from sim.advice.settings.timeout import TimeoutAdvice
 from sim.advice.tuning.trial import Overrides, Trial, Tuner
 from sim.base.units import to_figures, write_duration
+from sim.montecarlo import paired
 from sim.montecarlo.prepared import Prepared
 from sim.montecarlo.preparing import prepare
 from sim.scenario.loading.variants import varied
@@ -112,23 +113,22 @@ def _tuned(scenario: Scenario, settings: Overrides, tuner: Tuner) -> Trial:
     return tuner.tune(tuner.for_a_fixed_time(prepare(varied(scenario, settings))))
 
 
-def _is_worth_changing(best: Trial, today: Prepared, today_s: float, tuner: Tuner) -> bool:
-    """Whether the best intervals are clearly better than today's, in the changed job."""
-    if best.job.free_checkpoints and not best.job.memory:
-        return False
-    untuned = best.job.with_memory_interval(today.memory_interval_s)
-    gain = best.gain_over(tuner.trial(untuned, today_s))
-    return gain.value > max(gain.margin or 0.0, WORTH_A_CHANGE)
+def _intervals_to_set(
+    changed: Scenario, best: Trial, today: Prepared, today_s: float, tuner: Tuner
+) -> Overrides:
+    """Those that do best across the doubts of the `changed` job, if that is clearly better.
 
-
-def _still_saving(best: Trial, today_s: float, tuner: Tuner) -> Trial:
-    """`best`, with today's storage interval if no fault in the model ever needs storage.
-
-    The model would then do best never to save, which no real job can risk.
+    Where no fault in the model ever needs storage, it would do best never to save. No real job can
+    risk that, so today's storage interval then stays.
     """
-    if best.edge != "high":
-        return best
-    return tuner.trial(best.job, best.job.snap(today_s))
+    job = best.job
+    if job.free_checkpoints and not job.memory:
+        return {}
+    panel = Panel(changed, job, tuner)
+    best_s = job.snap(today_s) if best.edge == "high" else panel.best_s(best)
+    new = panel.estimate(best_s, job.memory_interval_s)
+    gain = paired.gain(new, panel.estimate(today_s, today.memory_interval_s))
+    return intervals(job, best_s) if gain.value > max(gain.margin or 0.0, WORTH_A_CHANGE) else {}
 
 
 def _pool_again(
@@ -143,9 +143,8 @@ def _pool_again(
         pool = spares.advise(best, tuner) or pool
     if not job.has_work or job.recovery.drop_replica:  # an elastic job never waits
         return pool
-    changed = prepare(varied(scenario, others)).with_memory_interval(best.job.memory_interval_s)
-    seen = failures_seen(scenario)
-    least = spares.least_to_finish(changed, pool, best.interval_s, seen, tuner)
+    changed = varied(scenario, others | intervals(best.job, best.interval_s))
+    least = spares.least_to_finish(changed, pool.best.spare_nodes, best.interval_s, tuner)
     return spares.advise(best, tuner, least) if least > pool.best.spare_nodes else pool
 
 
@@ -170,8 +169,6 @@ def recommend(scenario: Scenario, job: Prepared, alone: Searches, tuner: Tuner) 
 
     today_s = tuner.intervals.asked(job).value
     today = _as_they_are(scenario, job, today_s)
-    best = _still_saving(advice.best, today_s, tuner)
-    chosen = today
-    if _is_worth_changing(best, job, today_s, tuner):
-        chosen = intervals(best.job, best.interval_s)
-    return Recommendation(today, chosen | others | settings, advice)
+    changes = others | settings
+    chosen = _intervals_to_set(varied(scenario, changes), advice.best, job, today_s, tuner)
+    return Recommendation(today, today | chosen | changes, advice)

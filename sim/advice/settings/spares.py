@@ -1,21 +1,25 @@
 """How many spares give the most useful work for each GPU-hour paid, the spares' own included."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 import scipy
 
+from sim.advice.doubts.forecast import Forecast, forecast
 from sim.advice.money import cost
-from sim.advice.money.finish import forecast
 from sim.advice.tuning.search import Edge, scan_peak
 from sim.advice.tuning.trial import Trial, Tuner
 from sim.base.internal import INTERNAL, brief_repr
 from sim.base.messages import Message
 from sim.montecarlo import breakdown, paired
 from sim.montecarlo.prepared import ENDLESS_POOL, Prepared
+from sim.scenario.loading.variants import varied
+from sim.scenario.schema.scenario import Scenario
 
 FIRST_TRIES = 13
+_SHARES_OF_RUNS = (0.5, 0.75, 0.9, 0.97, 1)  # that the pools tried for a piece of work last in
 STARVED = 0.01  # of goodput: a pool that loses more skews the search for other settings
 
 
@@ -60,16 +64,25 @@ def _long_run_nodes(job: Prepared, in_repair: float) -> int:
     return int(counts[np.argmax(not_waiting / paid_gpus)])
 
 
-def least_to_finish(
-    job: Prepared, advice: SparesAdvice, interval_s: float, seen: int, tuner: Tuner
-) -> int:
-    """The smallest pool that is safe for a job with work to do, whose rate rests on `seen` faults.
+def least_to_finish(scenario: Scenario, best_nodes: int, interval_s: float, tuner: Tuner) -> int:
+    """The pool of `best_nodes` or more for which the work costs least, on average over the doubts.
 
-    Under the count for the long run, a job that runs out of spares waits, drains more nodes as it
-    waits, and may never finish. Runs of a fixed length hide that, so it must never run out.
+    A job that runs out of spares waits, drains more nodes as it waits, and may never finish. Runs
+    of a fixed length at one rate hide that.
     """
-    outlook = forecast(replace(job, spare_nodes=ENDLESS_POOL), interval_s, seen, tuner.runner)
-    return min(outlook.most_in_repair + 1, advice.long_run_nodes)
+
+    def with_pool(nodes: int) -> Forecast:
+        return forecast(varied(scenario, {"cluster.spare_nodes": nodes}), interval_s, tuner.runner)
+
+    needed = np.quantile(with_pool(ENDLESS_POOL).most_in_repair, _SHARES_OF_RUNS, method="higher")
+    counts = sorted({best_nodes, *(max(int(most) + 1, best_nodes) for most in needed)})
+    chosen, least_gpu_s = best_nodes, math.inf
+    for count in reversed(counts):
+        gpu_s = with_pool(count).mean_gpu_s
+        if gpu_s > least_gpu_s:
+            break
+        chosen, least_gpu_s = count, gpu_s
+    return chosen
 
 
 def advise(best: Trial, tuner: Tuner, least: int = 0) -> SparesAdvice | None:

@@ -14,7 +14,7 @@ WORTH_A_DOUBLING = 0.25  # the least share of the time that it must save; a perf
 
 @dataclass(frozen=True)
 class Size:
-    """The job on so many GPUs. Its finish and its cost are means, and None if it never ends."""
+    """The job on so many GPUs. Its finish and cost are the middle job's, if that ever ends."""
 
     gpus: int
     goodput: float

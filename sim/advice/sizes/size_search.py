@@ -10,24 +10,21 @@ from itertools import count
 
 import numpy as np
 
+from sim.advice.doubts.forecast import ON_TIME, forecast
 from sim.advice.money import cost
-from sim.advice.money.finish import ON_TIME, failures_seen, with_doubt
+from sim.advice.settings.recommendation import intervals
 from sim.advice.sizes import scaling
 from sim.advice.sizes.scaling import Size, SizeAdvice
 from sim.advice.tuning.trial import HOPELESS, Tuner
 from sim.base.errors import InputError
 from sim.base.units import HOUR
-from sim.montecarlo import statistics
-from sim.montecarlo.batches import simulate
-from sim.montecarlo.prepared import Prepared
 from sim.montecarlo.preparing import prepare
-from sim.montecarlo.runs import Request
-from sim.scenario.loading.variants import on_gpus
+from sim.scenario.loading.variants import on_gpus, varied
 from sim.scenario.schema.scenario import Scenario
 
 MOST_GPUS = 2**21  # no doubling goes past this, which is far past any cluster
+FINEST = 0.02  # of the size for a deadline. A forecast can tell no finer.
 HALVINGS = 2  # at least
-DEADLINE_RUNS = 200  # at each size that is tried for a deadline
 NEAR_THE_FASTEST = (0.75, 0.875, 1.25, 1.5)
 BELOW_A_RUNG = (0.625, 0.75, 0.875)
 
@@ -43,7 +40,7 @@ class _Sizes:
         self.unit = drop.gpus if drop else min(cluster.gpus_per_node, cluster.gpus)
         self.least = 2 if drop else 1
         self.own = math.ceil(cluster.gpus / self.unit)
-        self._tuned: dict[int, tuple[Size, Prepared]] = {}
+        self._tuned: dict[int, tuple[Size, Scenario]] = {}
         self._ninth_s: dict[int, float] = {}
 
     def _gpus(self, units: int) -> int:
@@ -52,8 +49,9 @@ class _Sizes:
         node = self.scenario.cluster.gpus_per_node
         return gpus if gpus < node else math.ceil(gpus / node) * node
 
-    def _tune(self, gpus: int) -> tuple[Size, Prepared]:
-        job = prepare(on_gpus(self.scenario, gpus))
+    def _tune(self, gpus: int) -> tuple[Size, Scenario]:
+        scenario = on_gpus(self.scenario, gpus)
+        job = prepare(scenario)
         tuned = self.tuner.tune(self.tuner.for_a_fixed_time(job))
         goodput = tuned.goodput
         finish_s = total = None
@@ -62,7 +60,9 @@ class _Sizes:
             if unit_cost := cost.per_useful_gpu_hour(job, tuned.estimate):
                 total = unit_cost * gpus * job.work_s / HOUR
         size = Size(gpus, goodput, finish_s, total, tuned.interval_s)
-        return size, job.with_memory_interval(tuned.job.memory_interval_s)
+        if job.memory:
+            scenario = varied(scenario, intervals(tuned.job, tuned.interval_s))
+        return size, scenario
 
     def at(self, units: int) -> Size | None:
         """None for a size at which the scenario is not valid, or would take too long to run."""
@@ -74,16 +74,13 @@ class _Sizes:
         return self._tuned[units][0]
 
     def nine_in_ten_s(self, units: int) -> float:
-        """The time by which `ON_TIME` of the runs are done, drawn as a plan's forecast is."""
+        """The time by which the job is done with a chance of `ON_TIME`."""
         size = self.at(units)
         if not size or not size.finish_s:
             return math.inf
         if units not in self._ninth_s:
-            _, job = self._tuned[units]
-            job = with_doubt(job, failures_seen(self.scenario))
-            request = Request(job, size.interval_s, range(DEADLINE_RUNS))
-            [runs] = simulate([request], self.tuner.runner)
-            times_s = statistics.finish_times(runs)
+            _, scenario = self._tuned[units]
+            times_s = forecast(scenario, size.interval_s, self.tuner.runner).times_s
             self._ninth_s[units] = float(np.quantile(times_s, ON_TIME, method="inverted_cdf"))
         return self._ninth_s[units]
 
@@ -159,14 +156,17 @@ def _for_deadline(sizes: _Sizes, ladder: list[Size], best: Size, deadline_s: flo
         gpu_time_s = math.exp(np.interp(math.log(mean_s), log_times, log_gpu_times))
         return min(max(math.ceil(gpu_time_s / mean_s / sizes.unit), sizes.least), most)
 
-    def is_on_time(units: int) -> bool:
-        return sizes.nine_in_ten_s(units) <= deadline_s
-
     guess = units_for(deadline_s)
     if math.isfinite(late_s := sizes.nine_in_ten_s(guess)):
         guess = units_for(deadline_s * deadline_s / late_s)
-    units = _first(is_on_time, guess, sizes.least, most)
-    return sizes.at(units) if units else None
+    grain = 2 ** int(math.log2(max(guess * FINEST, 1)))
+
+    def is_on_time(grains: int) -> bool:
+        return sizes.nine_in_ten_s(grains * grain) <= deadline_s
+
+    fewest = math.ceil(sizes.least / grain)
+    grains = _first(is_on_time, min(math.ceil(guess / grain), most // grain), fewest, most // grain)
+    return sizes.at(grains * grain) if grains else None
 
 
 def advise(scenario: Scenario, deadline_s: float | None, tuner: Tuner) -> SizeAdvice | None:

@@ -3,7 +3,7 @@
 import math
 
 from sim.advice.tuning import sawtooth
-from sim.advice.tuning.search import Peak, find_peak
+from sim.advice.tuning.search import Measure, Peak, find_peak
 from sim.montecarlo import statistics
 from sim.montecarlo.batches import simulate
 from sim.montecarlo.effort import step_rate
@@ -33,21 +33,27 @@ def search_sample(job: Prepared, steps: int = SEARCH_STEPS) -> tuple[Prepared, r
     return job.entered_at_random().lasting(duration_s), runs
 
 
-def _search(sample: Prepared, runs: range, guess_s: float, runner: Runner) -> Peak:
+def search(job: Prepared, measure: Measure, guess_s: float) -> Peak:
+    """The storage interval that `measure` scores highest, for a job of a fixed duration."""
+    # A checkpoint that comes sooner than this only waits for the last write.
+    low_s = max(min(job.persist_s, guess_s), guess_s / 1000)
+    if slice_s := job.memory_interval_s:
+        low_s = slice_s * math.ceil(max(job.persist_s, slice_s) / slice_s)
+    smooth = find_peak(measure, guess_s, low_s, job.duration_s, job.snap)
+    if sawtooth.matters(job, guess_s):
+        return sawtooth.best(job, measure, guess_s, smooth)
+    return smooth
+
+
+def _simulated_best(sample: Prepared, runs: range, guess_s: float, runner: Runner) -> Peak:
     def measure(intervals_s: list[float]) -> list[float]:
         requests = [Request(sample, interval_s, runs) for interval_s in intervals_s]
         outcomes = simulate(requests, runner, "Finding the best interval")
         return [statistics.goodput(outcome) for outcome in outcomes]
 
-    # A checkpoint that comes sooner than this only waits for the last write.
-    low_s = max(min(sample.persist_s, guess_s), guess_s / 1000)
-    if slice_s := sample.memory_interval_s:
+    if sample.memory:
         guess_s *= 4  # few faults then reach storage
-        low_s = slice_s * math.ceil(max(sample.persist_s, slice_s) / slice_s)
-    smooth = find_peak(measure, guess_s, low_s, sample.duration_s, sample.snap)
-    if sawtooth.matters(sample, guess_s):
-        return sawtooth.best(sample, measure, guess_s, smooth)
-    return smooth
+    return search(sample, measure, guess_s)
 
 
 class Intervals:
@@ -70,7 +76,7 @@ class Intervals:
             return Peak(guess_s)
         sample, runs = search_sample(job, self.steps)
         if sample not in self._found:
-            self._found[sample] = _search(sample, runs, guess_s, self._runner)
+            self._found[sample] = _simulated_best(sample, runs, guess_s, self._runner)
         return self._found[sample]
 
     def asked(self, job: Prepared) -> Peak:

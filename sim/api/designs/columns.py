@@ -9,7 +9,7 @@ from sim.base.units import show_duration
 from sim.montecarlo import paired
 from sim.report.blocks import dates
 from sim.report.blocks.common import gain_cell
-from sim.report.formatting import ABSENT, percent
+from sim.report.formatting import ABSENT, chance, percent
 from sim.report.page import Table
 
 Columns = dict[str, Sequence[str]]  # the cells under each head
@@ -19,7 +19,7 @@ INTERVAL = "Checkpoint\nevery"
 LARGEST_LOSS = "Largest loss"
 _OVER_THE_FIRST = "Points over\nthe first"
 _BEHIND_THE_BEST = "Points behind\nthe best"
-_NINE_IN_TEN = "Finish, 9\nruns in 10"
+_NINE_IN_TEN = "Finish, 9\ntimes in 10"
 _UNIT_COST = "Per useful\nGPU-hour"
 _SPARED_IN_ORDER = (
     *FORMULAS,
@@ -66,15 +66,15 @@ def fitted(columns: Columns) -> Columns:
 def time_and_money(designs: Designs) -> Columns:
     """The columns of the finish and of the cost, where any design has them."""
     columns: Columns = {}
-    finishes = [design.simulated.finish_s for design in designs.designs]
+    finishes = [design.finish_s for design in designs.designs]
     if any(finishes):
-        for head, figure in (("Finish", "mean"), (_NINE_IN_TEN, "p90")):
+        for head, figure in (("Finish", "p50"), (_NINE_IN_TEN, "p90")):
             columns[head] = [
                 dates.when(designs.schedule, getattr(finish, figure)) if finish else ABSENT
                 for finish in finishes
             ]
     if designs.schedule.deadline_s is not None:
-        columns["Runs\non time"] = [percent(each.deadline_chance, 1) for each in designs.designs]
+        columns["Chance\non time"] = [chance(each.deadline_chance or 0) for each in designs.designs]
     if designs.ranking.currencies:
         columns["Cost"] = list(map(total_cost, designs.designs))
         columns[_UNIT_COST] = list(map(unit_cost, designs.designs))

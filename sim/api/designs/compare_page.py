@@ -10,7 +10,7 @@ from sim.api.designs.winners import Designs
 from sim.base.ledger import PARTS
 from sim.base.units import show_duration
 from sim.report.blocks import assumptions, derived, operation
-from sim.report.formatting import ABSENT, LOSSES, amount, percent, plural, points, short
+from sim.report.formatting import ABSENT, LOSSES, amount, percent, points, short
 from sim.report.page import CHART_WIDTH, Block, Brief, Chart, Detail, Folded, Heading, Page, Text
 
 _LEAST_SHARE = 5e-5  # a smaller one would show as 0.00%
@@ -25,6 +25,7 @@ def page(designs: Designs, warnings: Sequence[str]) -> Page:
         Brief([*map(Text, designs.findings()), table(fitted(columns), stressed=stressed)]),
         Detail([Heading("The designs"), table(columns, stressed=stressed)]),
         *_notes(designs),
+        *designs.assumed(),
         Brief(derived.blocks(designs.scenarios[0]) if derive_alike else []),
         Detail([*designs.size_chart(), *_evidence(designs), *_assumptions(designs)]),
     ]
@@ -72,8 +73,9 @@ def _columns(designs: Designs) -> Columns:
 
 def _notes(designs: Designs) -> Iterator[Text]:
     entries = designs.designs
-    runs = plural(min(entry.simulated.runs for entry in entries), "run")
-    notes = [f"Means of {runs}." if designs.ranking.is_race else "± is a paired 95% interval."]
+    notes = [] if designs.ranking.is_race else ["± is a paired 95% interval."]
+    if any(entry.finish_s for entry in entries):
+        notes.append("A finish and a cost are the likely ones: half of the outcomes are better.")
     if any(each.design.cost and each.scenario.cluster.spare_nodes for each in designs.candidates):
         notes.append("Costs include the spare nodes.")
     if any(entry.cost and entry.simulated.shares["queued"] for entry in entries):

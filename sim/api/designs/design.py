@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from sim.advice.doubts.forecast import cost_of_a_duration, forecast
 from sim.advice.money import cost
 from sim.api.run.command import evaluate
 from sim.base.internal import brief_repr
 from sim.base.ledger import PARTS
 from sim.base.messages import Message
-from sim.montecarlo import paired, statistics
+from sim.montecarlo import paired
 from sim.montecarlo.paired import Estimate
 from sim.montecarlo.prepared import Prepared
 from sim.montecarlo.runner import Runner
@@ -30,7 +31,8 @@ class Design:
     interval_s: float
     analytic: Analytic
     simulated: Simulated
-    cost: Spread | None  # of one run; these two need a price
+    finish_s: Spread | None  # forecast over the doubts, as the next and the chance are
+    cost: Spread | None  # these two need a price
     cost_per_useful_gpu_hour: float | None
     currency: str | None
     deadline_chance: float | None
@@ -66,19 +68,18 @@ def simulated(
     result = evaluate(scenario, job, runner)
     goodput = paired.estimate(result.runs)
     unit_cost = cost.per_useful_gpu_hour(job, goodput)
-    chance = None
-    if deadline_s is not None:
-        chance = float((statistics.finish_times(result.runs) <= deadline_s).mean())
+    outlook = forecast(scenario, result.interval_s, runner) if job.has_work else None
     design = Design(
         gpus=job.gpus,
         job_mtbf_s=result.job_mtbf_s,
         interval_s=result.interval_s,
         analytic=result.analytic,
         simulated=result.simulated,
-        cost=result.cost,
+        finish_s=outlook.finish_s if outlook else None,
+        cost=outlook.cost if outlook else cost_of_a_duration(scenario, result.interval_s, runner),
         cost_per_useful_gpu_hour=unit_cost,
         currency=scenario.cluster.currency,
-        deadline_chance=chance,
+        deadline_chance=outlook.chance_by(deadline_s) if outlook else None,
         gain=0.0,
         gain_stderr=0.0,
     )
@@ -112,7 +113,7 @@ def row(design: Design) -> Row:
         "daly_goodput": analytic.daly.goodput,
         "exact_goodput": analytic.exact.goodput if analytic.exact else None,
         **{f"{part}_share": simulated.shares[part] for part in PARTS if part != "useful"},
-        **spread_cells("finish", "_s", simulated.finish_s),
+        **spread_cells("finish", "_s", design.finish_s),
         "deadline_chance": design.deadline_chance,
         **spread_cells("cost", "", design.cost),
         "cost_per_useful_gpu_hour": design.cost_per_useful_gpu_hour,

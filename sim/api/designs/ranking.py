@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from sim.advice.money.finish import ON_TIME
+from sim.advice.doubts.forecast import ON_TIME
 from sim.advice.sizes import scaling
 from sim.advice.sizes.scaling import Size, SizeAdvice
 from sim.api.designs.design import Candidate, Design
@@ -125,8 +125,8 @@ def _but_for_size(scenario: Scenario) -> dict[str, Any]:
 
 
 def _size(design: Design) -> Size:
-    finish_s = design.simulated.finish_s.mean if design.simulated.finish_s else None
-    total = design.cost.mean if design.cost else None
+    finish_s = design.finish_s.p50 if design.finish_s else None
+    total = design.cost.p50 if design.cost else None
     return Size(design.gpus, design.simulated.goodput, finish_s, total, design.interval_s)
 
 

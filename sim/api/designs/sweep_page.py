@@ -70,6 +70,7 @@ def page(result: SweepFacts) -> Page:
     designs = result.designs
     blocks.append(Brief(list(map(Text, designs.findings()))))
     blocks += _evidence(result, designs)
+    blocks += designs.assumed()
     blocks += _assumptions(result)
     return Page(
         f"{name}: {_headline(designs)}",
@@ -285,7 +286,7 @@ def _seconds(value: object) -> float | None:
 def _csv_figures(point: Point) -> list[float | str | None]:
     analytic, simulated = point.analytic, point.simulated
     exact = analytic.exact.goodput if analytic.exact else None
-    finish_s = simulated.finish_s
+    finish_s = point.finish_s
     return [
         *(point.interval_s, analytic.young.goodput, analytic.daly.goodput, exact),
         *(simulated.goodput, simulated.stderr, simulated.runs, point.gain, point.gain_stderr),

@@ -7,14 +7,13 @@ from functools import cached_property
 from sim.advice.money.schedule import Schedule
 from sim.api.designs.design import Candidate, Design
 from sim.api.designs.ranking import Ranking, Winner, rank
-from sim.report.blocks import dates, sizes
-from sim.report.formatting import money, percent, plural, points
-from sim.report.page import Card, Chart
+from sim.report.blocks import assumptions, dates, sizes
+from sim.report.formatting import money, percent, plural, points, rough_money
+from sim.report.page import Card, Chart, Text
 from sim.scenario.schema.scenario import Scenario
 
 GOODPUT = "Goodput is the share of the time that goes to useful work."
 _NAMED_TIES = 2
-_FEW_RUNS = 50  # for a 90th percentile
 
 
 def unit_cost(design: Design) -> str:
@@ -23,8 +22,8 @@ def unit_cost(design: Design) -> str:
 
 
 def total_cost(design: Design) -> str:
-    """The mean cost of a run."""
-    return money(design.cost.mean if design.cost else None, design.currency)
+    """The likely cost of the job."""
+    return rough_money(design.cost.p50 if design.cost else None, design.currency, 3)
 
 
 def _sentence(clause: str) -> str:
@@ -55,8 +54,8 @@ class Designs:
         return rank(self.candidates)
 
     def _finish_s(self, place: int) -> float | None:
-        finish_s = self.designs[place].simulated.finish_s
-        return finish_s.mean if finish_s else None
+        finish_s = self.designs[place].finish_s
+        return finish_s.p50 if finish_s else None
 
     def _outcome(self, place: int) -> str:
         """When it ends and what it costs: "in 60 d, for $1,000"."""
@@ -128,13 +127,7 @@ class Designs:
         """Which designs meet the deadline, if there is one."""
         if self.schedule.deadline_s is None:
             return
-        yield from self._meeting()
-        runs = min(design.simulated.runs for design in self.designs)
-        if runs < _FEW_RUNS:
-            yield f"That rests on only {plural(runs, 'run')}."
-
-    def _meeting(self) -> Iterator[str]:
-        deadline = f"{dates.the_deadline(self.schedule)} in 9 runs of 10"
+        deadline = f"{dates.the_deadline(self.schedule)} 9 times in 10"
         on_time = self.ranking.on_time
         if not on_time:
             yield f"None of these meets {deadline}."
@@ -222,7 +215,7 @@ class Designs:
 
     def _deadline_card(self) -> Card:
         on_time = self.ranking.on_time
-        note = f"{dates.when(self.schedule, self.schedule.deadline_s)}, in 9 runs of 10"
+        note = f"{dates.when(self.schedule, self.schedule.deadline_s)}, 9 times in 10"
         if not self.ranking.is_race:
             return Card("Meet the deadline", f"{len(on_time):,} of {len(self.designs):,}", note)
         gpus = f"{self.designs[on_time[0]].gpus:,}" if on_time else "None of these"
@@ -239,6 +232,11 @@ class Designs:
         meeting = (size for size in advice.sizes if (size.gpus, size.finish_s) in on_time)
         advice = replace(advice, for_deadline=next(meeting, None))
         yield from sizes.chart(advice, self.schedule, self.designs[fastest.place].currency)
+
+    def assumed(self) -> Iterator[Text]:
+        """What a finish or a cost rests on, if the designs have any."""
+        if any(design.finish_s or design.cost for design in self.designs):
+            yield from assumptions.in_a_line(self.scenarios)
 
     def stressed(self) -> set[int]:
         """The places of the designs that the sentences name as winners."""

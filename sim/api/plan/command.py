@@ -25,7 +25,7 @@ class _Stages:
     PARTS: ClassVar = {
         "interval": ("interval", "curves"),
         "settings": ("alone",),
-        "decision": ("recommended", "pasted"),
+        "decision": ("recommended", "pasted", "doubts", "paces"),
         "other sizes": ("resizing", "sizes"),
         "levers": ("levers",),
         "roadmap": ("roadmap",),

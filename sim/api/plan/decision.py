@@ -87,10 +87,10 @@ def changes(plan: Plan) -> list[Setting]:
 def _figures_of(plan: Plan, outcome: Outcome) -> dict[str, str]:
     currency = plan.scenario.cluster.currency
     figures = {"Goodput": percent(outcome.goodput, 1)}
-    cost_name = "Cost"
+    cost_name = "Cost, likely"
     if outcome.finish_s:
-        figures["Finish, on average"] = dates.with_length(plan.schedule, outcome.finish_s.mean)
-        figures["Finish, 9 runs in 10"] = dates.with_length(plan.schedule, outcome.finish_s.p90)
+        figures["Finish, likely"] = dates.with_length(plan.schedule, outcome.finish_s.p50)
+        figures["Finish, 9 times in 10"] = dates.with_length(plan.schedule, outcome.finish_s.p90)
     else:
         duration_s = outcome.job.duration_s
         useful_s = outcome.goodput * duration_s
@@ -98,9 +98,9 @@ def _figures_of(plan: Plan, outcome: Outcome) -> dict[str, str]:
         cost_name = f"Cost of {show_duration(duration_s)}"
     if outcome.deadline_chance is not None:
         deadline = dates.with_length(plan.schedule, plan.schedule.deadline_s)
-        figures[f"Done before {deadline}"] = chance(outcome.deadline_chance)
+        figures[f"Chance of {deadline}"] = chance(outcome.deadline_chance)
     if outcome.cost:
-        figures[cost_name] = rough_money(outcome.cost.mean, currency, 3)
+        figures[cost_name] = rough_money(outcome.cost.p50, currency, 3)
     return figures
 
 
@@ -150,6 +150,8 @@ def saving_sentence(plan: Plan) -> str:
         if plan.scenario.checkpoint.interval != "optimal":
             return "No change of settings gains enough to matter."
         return "That is the best interval, and no other setting is worth changing."
+    if plan.gain.value < 0 and not (plan.saving and plan.saving.gpu_hours > 0):
+        return "That gains nothing if the inputs are right, and does better if they are off."
     if not plan.saving:
         return f"That is {points(plan.gain.value, 1)} points."
     work = "The job" if plan.today.finish_s else "The same work"
@@ -183,8 +185,8 @@ def caveats(plan: Plan) -> Iterator[Text]:
 def _ending(plan: Plan, outcome: Outcome) -> str:
     """When the job ends and what it costs, as the end of a sentence."""
     currency = plan.scenario.cluster.currency
-    if outcome.cost and outcome.cost.mean and not outcome.finish_s:
-        total = outcome.cost.mean
+    if outcome.cost and outcome.cost.p50 and not outcome.finish_s:
+        total = outcome.cost.p50
         wasted = total * (1 - cost.useful_per_paid(outcome.job, outcome.trial.estimate))
         return (
             f"Its {show_duration(outcome.job.duration_s)} cost {rough_money(total, currency, 3)}, "
@@ -192,12 +194,12 @@ def _ending(plan: Plan, outcome: Outcome) -> str:
         )
     if not outcome.finish_s:
         return ""
-    if outcome.finish_s.mean is None:
-        return "It may never finish."
-    word = "on" if plan.schedule.at(outcome.finish_s.mean) else "in"
-    text = f"It should finish {word} {dates.with_length(plan.schedule, outcome.finish_s.mean)}"
+    if outcome.finish_s.p50 is None:
+        return "It is unlikely ever to finish."
+    word = "on" if plan.schedule.at(outcome.finish_s.p50) else "in"
+    text = f"It should finish {word} {dates.with_length(plan.schedule, outcome.finish_s.p50)}"
     if outcome.cost:
-        text += f" and cost {rough_money(outcome.cost.mean, currency, 3)}"
+        text += f" and cost {rough_money(outcome.cost.p50, currency, 3)}"
     if outcome.deadline_chance is not None:
         text += f", and its chance of meeting the deadline is {chance(outcome.deadline_chance)}"
     return f"{text}."
@@ -244,10 +246,10 @@ def cards(plan: Plan) -> Iterator[Card]:
 
     yield card("Goodput", percent(recommended.goodput, 1), percent(today.goodput, 1))
     if today.finish_s and recommended.finish_s:
-        means_s = (recommended.finish_s.mean, today.finish_s.mean)
-        yield card("Finish", *(dates.when(plan.schedule, mean_s) for mean_s in means_s))
+        likely_s = (recommended.finish_s.p50, today.finish_s.p50)
+        yield card("Finish", *(dates.when(plan.schedule, seconds) for seconds in likely_s))
     if today.cost and recommended.cost:
-        costs = (recommended.cost.mean, today.cost.mean)
+        costs = (recommended.cost.p50, today.cost.p50)
         yield card("Cost", *(rough_money(each, currency, 3) for each in costs))
     saving = plan.saving
     if saving and changes(plan):

@@ -52,8 +52,8 @@ def _method(plan: Plan) -> str:
     if plan.scenario.failures.trace:
         sentences.append("Each run enters the trace at a random time.")
     sentences.append(
-        "A ± is half of a 95% interval. It covers the simulation's chance alone, and not the "
-        "doubt in the inputs, which is usually far larger."
+        "A ± is half of a 95% interval. It covers the simulation's chance alone. A finish, a cost "
+        "and a chance also allow for the ranges in the inputs, and for drift in the failure rate."
     )
     return " ".join(sentences)
 
@@ -81,11 +81,7 @@ def _finish(plan: Plan) -> Iterator[Block]:
     }
     if not times_s:
         return
-    caption = f"From {plural(max(map(len, times_s.values())), 'run')}."
-    if observed := plan.scenario.failures.observed:
-        caption += (
-            f" They allow for the doubt in a rate from {plural(observed.failures, 'failure')}."
-        )
+    caption = "Over the doubts in the inputs, and the luck of the faults."
     draw = partial(charts.finish, times_s=times_s, deadline_s=plan.schedule.deadline_s)
     yield Chart("finish", caption, draw, (CHART_WIDTH, 3.6))
     yield _spread(plan)
@@ -102,7 +98,9 @@ def _spread(plan: Plan) -> Table:
         rows.append(
             ["Cost", *(rough_money(sum_, currency, 3) for sum_ in (cost.p50, cost.p90, cost.p99))]
         )
-    return Table(["At most, as recommended", "Half of runs", "9 in 10", "99 in 100"], rows)
+    return Table(
+        ["At most, as recommended", "Half of the time", "9 times in 10", "99 in 100"], rows
+    )
 
 
 def _interval_charts(plan: Plan) -> Iterator[Block]:

@@ -2,10 +2,9 @@
 
 from collections.abc import Iterator
 
-from sim.advice.money.finish import ON_TIME
+from sim.advice.doubts.forecast import ON_TIME
 from sim.advice.plan import Plan
-from sim.advice.sizes.scaling import work_is_derived
-from sim.api.plan import decision, evidence, paste, roadmap, screen, sizes
+from sim.api.plan import decision, doubts, evidence, paste, roadmap, screen, sizes
 from sim.base.units import show_duration
 from sim.report.blocks import assumptions, derived
 from sim.report.formatting import percent, plural, short
@@ -18,7 +17,8 @@ def page(plan: Plan, given: Scenario) -> Page:
     title = _title(plan)
     brief, warnings = screen.fitted(plan, title)
     blocks: list[Block] = [Brief(brief), Detail(list(_report(plan, given)))]
-    summary = [*decision.summary(plan), *sizes.summary(plan), *roadmap.summary(plan), *_doubt(plan)]
+    summary = [*decision.summary(plan), *sizes.summary(plan), *roadmap.summary(plan)]
+    summary += [note.text for note in doubts.notes(plan)]
     cards = list(decision.cards(plan))
     return Page(
         title, blocks, plan.warnings, summary=summary, cards=cards, warnings_on_screen=warnings
@@ -26,6 +26,7 @@ def page(plan: Plan, given: Scenario) -> Page:
 
 
 def _report(plan: Plan, given: Scenario) -> Iterator[Block]:
+    yield from doubts.charts(plan)
     yield Heading("The decision")
     yield decision.table(plan)
     yield from decision.caveats(plan)
@@ -67,12 +68,3 @@ def _headline(plan: Plan) -> str:
     if plan.gain.value < 0 and plan.saving and not plan.saving.costs_more:
         return f"change {settings} to pay less, as goodput goes from {today} to {recommended}"
     return f"change {settings}, and goodput goes from {today} to {recommended}"
-
-
-def _doubt(plan: Plan) -> Iterator[str]:
-    """What a reader of the first screen must know before quoting a date or a sum."""
-    if work_is_derived(plan.scenario):
-        yield (
-            "Every date and sum rests on the GPUs' assumed speed: if they are 10% slower, the job "
-            "takes about 11% more time and money. A ± covers only the simulation's chance."
-        )

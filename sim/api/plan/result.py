@@ -6,6 +6,7 @@ from typing import Literal
 
 from sim.advice.changes.levers import Lever
 from sim.advice.changes.roadmap import Skipped, Step, Total
+from sim.advice.doubts.ranking import Doubt
 from sim.advice.money.move import Saving
 from sim.advice.plan import Plan
 from sim.advice.settings.checkpoints import IntervalAdvice, Resized
@@ -43,6 +44,7 @@ class PlanResult(Result):
     roadmap: list[Step]
     skipped: list[Skipped]
     quick_recovery: Total | None  # fast attribution with the smallest safe recovery
+    doubts: list[Doubt]
     start: str | None  # in ISO 8601
     deadline_s: float | None
     retention: RetentionAdvice | None
@@ -83,6 +85,7 @@ class PlanResult(Result):
             roadmap=plan.roadmap.steps,
             skipped=plan.roadmap.skipped,
             quick_recovery=plan.roadmap.quick_recovery,
+            doubts=plan.doubts,
             start=start.isoformat() if start else None,
             deadline_s=plan.schedule.deadline_s,
             retention=plan.retention,
@@ -128,7 +131,7 @@ class PlanResult(Result):
         ]
         for step in self.roadmap:
             row = _step(step.id, step.label, step.goodput, step.gain, step.gain_stderr)
-            rows.append(row | _saved(step.saving))
+            rows.append(row | _saved(step.saving) | {"deadline_chance": step.deadline_chance})
         return by_column(rows)
 
 

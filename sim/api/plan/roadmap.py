@@ -11,6 +11,7 @@ from sim.base.messages import Message, either
 from sim.report.blocks.common import gain_cell
 from sim.report.formatting import (
     ABSENT,
+    chance,
     listed,
     percent,
     points,
@@ -45,11 +46,16 @@ def table(plan: Plan, first: int | None = None) -> Table:
     cluster = plan.scenario.cluster
     saves = "GPU-h saved" if cluster.gpu_hour_price is None else "Saves"
     head = ["", "Then, in this order", "Points", "Goodput", "Sooner by", saves]
-    rows = [
-        _row(place, step, cluster.currency, with_margin=first is None)
+    steps = {
+        place: step
         for place, step in enumerate(plan.roadmap.steps, 1)
         if first is None or place <= first or step.is_users
-    ]
+    }
+    rows = [_row(place, step, cluster.currency, first is None) for place, step in steps.items()]
+    if plan.schedule.deadline_s is not None:
+        head.append("On time")
+        for row, step in zip(rows, steps.values(), strict=True):
+            row.append(chance(step.deadline_chance or 0))
     return Table(head, rows, labels=2)
 
 

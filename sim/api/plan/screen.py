@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 
 from sim.advice.plan import Plan
-from sim.api.plan import decision, paste, roadmap, sizes
+from sim.api.plan import decision, doubts, paste, roadmap, sizes
 from sim.base.messages import Message, either
 from sim.base.units import show_duration
 from sim.report import terminal
+from sim.report.blocks import assumptions
 from sim.report.blocks.common import those_that_matter
 from sim.report.formatting import listed, percent, plural, points, short
 from sim.report.page import Block, Page, Table, Text
@@ -60,6 +61,8 @@ def fitted(plan: Plan, title: str) -> tuple[list[Block], int]:
         "decision": [decision.table(plan), *decision.caveats(plan)],
         "saving": [Text(decision.saving_sentence(plan), "good")],
         "size": list(map(Text, sizes.for_the_deadline(plan))),
+        "doubt": list(map(Text, doubts.first(plan))),
+        "assumed": list(assumptions.in_a_line([plan.scenario])),
         "projects": list(_next_projects(plan)),
         "skipped": list(roadmap.skipped_levers(plan)),
         "paste": paste.lines(plan),
@@ -75,7 +78,7 @@ def fitted(plan: Plan, title: str) -> tuple[list[Block], int]:
         return terminal.height(page) <= MOST_LINES
 
     warnings = len(plan.warnings)
-    for spared in ("hints", "job", "notes", "skipped", "size", "saving"):
+    for spared in ("hints", "job", "notes", "skipped", "size", "saving", "doubt", "assumed"):
         if parts[spared] and not fits(warnings):
             parts[spared] = [_NOTES_IN_THE_REPORT] if spared == "notes" else []
     while warnings and not fits(warnings):

@@ -17,12 +17,9 @@ def for_the_deadline(plan: Plan) -> Iterator[str]:
         return
     needed = plan.sizes.for_deadline
     if not needed:
-        yield "No number of GPUs meets the deadline in 9 runs of 10."
+        yield "No number of GPUs meets the deadline 9 times in 10."
         return
-    text = f"To meet the deadline in 9 runs of 10 takes {plural(needed.gpus, 'GPU')}"
-    if needed.cost is not None:
-        text += f" and {rough_money(needed.cost, plan.scenario.cluster.currency, 3)}"
-    yield f"{text}."
+    yield f"To meet the deadline 9 times in 10 takes {plural(needed.gpus, 'GPU')}."
 
 
 def _sentences(plan: Plan) -> Iterator[str]:
@@ -39,7 +36,7 @@ def _sentences(plan: Plan) -> Iterator[str]:
     where = "about" if fastest is not advice.sizes[-1] else "the most that were tried,"
     yield (
         f"{clause[0].upper()}{clause[1:]}, "
-        f"and the earliest mean finish is {ends(plan.schedule, fastest.finish_s)}, at {where} "
+        f"and the earliest likely finish is {ends(plan.schedule, fastest.finish_s)}, at {where} "
         f"{plural(fastest.gpus, 'GPU')}; MFU, the batch and the restart times are held, which "
         "flatters large jobs."
     )
@@ -86,8 +83,8 @@ def blocks(plan: Plan) -> Iterator[Block]:
     yield Heading("How many GPUs")
     yield Text(
         "Each size has the recommended settings, its own best checkpoint interval, and any spares "
-        "in proportion. Its finish is the work over the long-run goodput, so it can differ a "
-        f"little from the decision's simulated one. {HELD} Whether the model fits in the memory "
+        "in proportion. Its finish is the middle job's work over its goodput, so it can differ a "
+        f"little from the decision's forecast. {HELD} Whether the model fits in the memory "
         "of a small job is not checked."
     )
     yield _table(plan, advice)

@@ -1,13 +1,13 @@
 """A scenario's inputs in words, each with its source, and what the model leaves out."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from sim.base.messages import COMMAND_LINE, Message
 from sim.base.units import magnitude, show_duration, to_figures
-from sim.report.formatting import RESTART_STEPS, money, short
+from sim.report.formatting import RESTART_STEPS, listed, money, short
 from sim.report.names import in_words
 from sim.report.page import Block, Code, Folded, Heading, Table, Text
 from sim.scenario.layer import KeyPath
@@ -58,6 +58,18 @@ def blocks(scenario: Scenario) -> list[Block]:
         Text(_LEFT_OUT),
         Folded("The scenario as YAML, to run it again", [Code(dump(scenario.to_dict()))]),
     ]
+
+
+def in_a_line(scenarios: Sequence[Scenario]) -> Iterator[Text]:
+    """The facts that any of these scenarios assumes. Several of one section go by its name."""
+    keys = {key for scenario in scenarios for key in scenario.assumed}
+    facts = [key for key in sorted(keys) if isinstance(getattr(key_at(key), "label", None), Fact)]
+    names = []
+    for section, members in groupby(facts, lambda key: key.partition(".")[0]):
+        first, *others = members
+        names.append(section if others else short(first))
+    if names:
+        yield Text(f"Assumed, and not measured: {listed(names)}.", "note")
 
 
 def table(scenario: Scenario) -> Table:

@@ -1,6 +1,8 @@
-"""What a scenario's workload gave, for any page that shows a result of it."""
+"""The values that a scenario did not state outright, for any page that shows a result of it."""
 
 from sim.base.units import show_duration
+from sim.report.blocks.assumptions import value_in_words
+from sim.report.formatting import short
 from sim.report.page import Block, Text
 from sim.scenario.schema.quantities import show_bytes
 from sim.scenario.schema.scenario import Scenario
@@ -15,7 +17,20 @@ _OF_STORAGE = {
 
 
 def blocks(scenario: Scenario) -> list[Block]:
-    """A note of the derived times that are in use. It is empty if there are none."""
+    """A note of the middles of its ranges, and one of the derived times that are in use."""
+    return _middles(scenario) + _from_the_workload(scenario)
+
+
+def _middles(scenario: Scenario) -> list[Block]:
+    middles = [
+        f"{short(each.key, 60)} {value_in_words(each.path, each.written(each.at(0)), None)}"
+        for each in scenario.ranges
+    ]
+    text = f"A goodput is that of the middle of each range: {', '.join(middles)}."
+    return [Text(text, "note")] if middles else []
+
+
+def _from_the_workload(scenario: Scenario) -> list[Block]:
     derived = scenario.derived
     if not derived:
         return []

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from datetime import datetime, timedelta
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -118,6 +120,30 @@ def time_unit(seconds: float) -> tuple[str, float]:
         if seconds >= 2 * unit_s:
             return name, unit_s
     return "seconds", 1
+
+
+def calendar_axis(axis: Axis, start: datetime | None) -> None:
+    """Give a linear axis of seconds since the start round ticks: dates, if the start is known."""
+    from matplotlib import ticker
+
+    dates: Any = import_module("matplotlib.dates")  # it has no types
+
+    low_s, high_s = axis.get_view_interval()
+    if start and start.year + high_s / YEAR < datetime.max.year:
+        locator = dates.AutoDateLocator(minticks=3, maxticks=6)
+        ends = (start + timedelta(seconds=float(seconds)) for seconds in (low_s, high_s))
+        moments = [each.replace(tzinfo=None) for each in dates.num2date(locator.tick_values(*ends))]
+        ticks_s = [(moment - start).total_seconds() for moment in moments]
+        pattern = "%d %b\n%Y" if high_s - low_s > 4 * DAY else "%H:%M\n%d %b"
+        axis.set_ticks(ticks_s, [f"{moment:{pattern}}" for moment in moments])
+    else:
+        unit, unit_s = time_unit(high_s)
+        counts = ticker.MaxNLocator(6, steps=[1, 2, 5, 10]).tick_values(
+            low_s / unit_s, high_s / unit_s
+        )
+        axis.set_ticks([count * unit_s for count in counts], [f"{count:,g}" for count in counts])
+        axis.set_label_text(since_the_start(unit))
+    axis.set_view_interval(low_s, high_s, ignore=True)
 
 
 def since_the_start(unit: str) -> str:

@@ -1,0 +1,93 @@
+"""The jobs that a scenario may turn out to be: one for each draw of its ranges and its drift."""
+
+import math
+import zlib
+from dataclasses import replace
+from functools import lru_cache
+from statistics import NormalDist
+
+import numpy as np
+
+from sim.base.errors import InputError
+from sim.montecarlo.prepared import Prepared
+from sim.montecarlo.preparing import prepare
+from sim.scenario.loading import ranges
+from sim.scenario.schema import drift
+from sim.scenario.schema.ranges import Range
+from sim.scenario.schema.scenario import Scenario
+
+MTBF_KEYS = ("failures.gpu_mtbf", "failures.job_mtbf")
+_HALVINGS = 8  # of a draw that makes no sound job, before the middle stands in for it
+
+
+def drift_of(scenario: Scenario) -> float:
+    """The scenario's `failures.drift`, or its default."""
+    is_borrowed = any(map(scenario.is_assumed, MTBF_KEYS))
+    return scenario.failures.drift or (drift.BORROWED if is_borrowed else drift.USUAL)
+
+
+def rate_sigma(scenario: Scenario) -> float:
+    """The doubt in the failure rate, on the log scale. A trace or a range has its own, and none."""
+    failures = scenario.failures
+    if failures.trace or any(each.key in MTBF_KEYS for each in scenario.ranges):
+        return 0.0
+    if failures.drift == 1:
+        return 0.0
+    return drift.sigma(drift_of(scenario), failures.observed.failures if failures.observed else 0)
+
+
+@lru_cache(maxsize=256)
+def _deviates(key: str, count: int, seed: int) -> list[float]:
+    """One normal deviate from each of `count` equally likely slices, in an order fixed by the key.
+
+    That is a Latin hypercube. Its second half mirrors its first, which steadies it further. As
+    only the key matters, every design that doubts a key meets the same values of it.
+    """
+    key = MTBF_KEYS[0] if key in MTBF_KEYS else key
+    generator = np.random.default_rng([seed, zlib.crc32(key.encode())])
+    half = count // 2
+    lower = [NormalDist().inv_cdf((place + 0.5) / count) for place in range(half)]
+    first = generator.permutation(lower) * generator.choice([-1, 1], half)
+    return [*first.tolist(), *(-first).tolist(), *[0.0] * (count % 2)]
+
+
+def sound_at(scenario: Scenario, deviates: dict[Range, float]) -> Scenario:
+    """The job at these deviates, or as near as its checks allow: two far tails may clash."""
+    for halvings in range(_HALVINGS):
+        try:
+            nearer = {each: deviate / 2**halvings for each, deviate in deviates.items()}
+            return ranges.at(scenario, nearer)
+        except InputError:
+            continue
+    return scenario
+
+
+def with_mtbf_times(job: Prepared, factor: float) -> Prepared:
+    """The job with faults that are `factor` times as far apart."""
+    if factor == 1:
+        return job
+    return replace(job, faults=replace(job.faults, mtbf_s=job.faults.mtbf_s * factor))
+
+
+def drawn(scenario: Scenario, count: int) -> list[Prepared]:
+    """`count` equally likely jobs, or the job alone if nothing is in doubt."""
+    middle = prepare(scenario)
+    sigma = rate_sigma(scenario)
+    if not sigma and not scenario.ranges:
+        return [middle.entered_at_random()]
+
+    seed = scenario.simulation.seed
+    jobs = []
+    for place, of_the_rate in enumerate(_deviates(MTBF_KEYS[0], count, seed)):
+        job = middle
+        if deviates := {each: _deviates(each.key, count, seed)[place] for each in scenario.ranges}:
+            job = prepare(sound_at(scenario, deviates))
+        jobs.append(with_mtbf_times(job, math.exp(sigma * of_the_rate)).entered_at_random())
+    return jobs
+
+
+def interval_in(job: Prepared, middle: Prepared, interval_s: float) -> float:
+    """What an interval of the `middle` job comes to in `job`: it is pasted as a count of steps."""
+    if job.step_s and middle.step_s:
+        interval_s *= job.step_s / middle.step_s
+    return job.snap(interval_s)

@@ -1,0 +1,167 @@
+"""Forecasts over drift and ranges, held against closed forms and against each other."""
+
+import math
+from statistics import NormalDist
+
+import numpy as np
+import pytest
+
+import sim
+from sim.advice.doubts import draws
+from sim.advice.doubts.forecast import forecast
+from sim.advice.money.schedule import Schedule
+from sim.theory import exact
+from tests.helpers import SMALLEST, bare_plan
+
+DAY = 86_400
+WORK = {"job.work": "45d"}
+NEVER_FAILS = SMALLEST | {
+    "failures": {"job_mtbf": "1000000y"},
+    "checkpoint": {"stall": 0, "interval": "1h"},
+}
+
+
+def today(base, overrides, deadline_s=None):
+    return bare_plan(base, overrides, schedule=Schedule(None, deadline_s)).today
+
+
+def test_the_drifting_rate_gives_the_finish_of_the_exact_solution_at_its_quantiles():
+    outcome = today("16k_async", WORK, 55 * DAY)
+    core, sigma = outcome.job.core, math.hypot(math.log(2) / 1.6449, 419**-0.5)
+
+    def days_at(quantile):
+        mtbf_s = core.mtbf_s * math.exp(-sigma * NormalDist().inv_cdf(quantile))
+        return 45 / exact.goodput(
+            core.__class__(**vars(core) | {"mtbf_s": mtbf_s}), outcome.interval_s
+        )
+
+    assert (days_at(0.5), days_at(0.9)) == pytest.approx((53.1, 58.7), abs=0.1)
+    for quantile in (0.5, 0.7, 0.9):  # a draw's slice is 1/128 wide, and luck blurs two of them
+        assert outcome.forecast.chance_by(days_at(quantile) * DAY) == pytest.approx(
+            quantile, abs=2 / 128
+        )
+    assert outcome.deadline_chance == pytest.approx(0.7, abs=2 / 128)
+
+
+def test_a_drift_of_1_takes_the_rate_as_exact():
+    assert today("16k_async", WORK | {"failures.drift": 1}, 55 * DAY).deadline_chance > 0.99
+
+
+@pytest.mark.parametrize(
+    ("rate", "factor"),
+    [
+        ({"failures.gpu_mtbf": "5y"}, 2),
+        ({"failures.gpu_mtbf": "llama3"}, 3),
+        ({"failures.gpu_mtbf": "llama3", "failures.drift": 1.5}, 1.5),
+        ({"failures.gpu_mtbf": "2y to 50y"}, 5),
+        (
+            {"failures.observed": {"failures": 1, "gpu_time": "5y"}},
+            math.exp(math.hypot(0.6931, 1.6449)),
+        ),
+    ],
+)
+def test_the_factor_within_which_the_rate_is_drawn(rate, factor):
+    mtbfs_s = [job.core.mtbf_s for job in draws.drawn(sim.load(SMALLEST, rate), 1000)]
+    low, middle, high = np.quantile(mtbfs_s, [0.05, 0.5, 0.95])
+    assert (middle / low, high / middle) == pytest.approx((factor, factor), rel=0.01)
+
+
+def test_a_range_holds_9_times_in_10_and_two_are_independent():
+    ranges = {"job.work": "10d to 40d", "cluster.gpu_hour_price": "1 to 4"}
+    outcome = today(NEVER_FAILS, ranges)
+    chances = [outcome.forecast.chance_by(days * DAY) for days in (10, 20, 40)]
+    assert chances == pytest.approx([0.05, 0.5, 0.95], abs=1 / 128)
+    jobs = draws.drawn(outcome.scenario, 2000)
+    logs = np.log([(job.work_s, job.gpu_hour_price) for job in jobs])
+    assert abs(np.corrcoef(logs.T)[0, 1]) < 4 / math.sqrt(1000)
+
+
+def test_designs_meet_the_same_draws_whatever_else_they_doubt():
+    one = sim.load("16k_async", {"restart.init": "2m to 15m"})
+    other = sim.load(one, {"attribution.time": "1m to 5m", "cluster.gpus": 8192})
+    pairs = zip(draws.drawn(one, 16), draws.drawn(other, 16), strict=True)
+    for first, second in pairs:
+        assert first.restart.init == second.restart.init
+        assert 2 * first.core.mtbf_s == pytest.approx(second.core.mtbf_s)
+
+
+def test_tails_that_clash_are_drawn_nearer_the_middle():
+    pauses = {"every": "1h", "median": "5s to 20s", "p90": "11s to 100s"}
+    jobs = draws.drawn(sim.load("16k_async", {"detection.pauses": pauses}), 200)
+    assert all(job.detection.pauses.median <= job.detection.pauses.p90 for job in jobs)
+
+
+def test_a_draw_that_never_finishes_is_late_and_is_cut_off(runner, engine_calls):
+    scenario = sim.load(
+        SMALLEST, {"job.work": "2d", "restart.init": "1m to 100h", "simulation.runs": 20}
+    )
+    outlook = forecast(scenario, 500, runner)
+    assert 0.1 < outlook.unfinished / len(outlook.times_s) < 0.4
+    assert outlook.finish_s.p50 < 20 * DAY
+    assert outlook.chance_by(1e12) == 1 - outlook.unfinished / len(outlook.times_s)
+    assert max(batch.model.duration_s for batch in engine_calls[-100:]) == 40 * DAY
+
+
+def test_one_job_has_one_chance_in_every_command():
+    job = {"job.work": "9d", "restart.init": "2m to 15m", "checkpoint.interval": "1h"}
+    scenario = sim.load("16k_async", job | {"simulation.runs": 20})
+    asked = {"deadline": "12.5d", "workers": 1}
+    planned = sim.plan(scenario, roadmap=False, **asked).today
+    compared = sim.compare([scenario, scenario], **asked).scenarios[0]
+    [swept] = sim.sweep(scenario, {"checkpoint.stall": ["10s"]}, **asked).points
+    assert 0.1 < planned.deadline_chance < 0.9
+    for design in (compared, swept):
+        assert (design.deadline_chance, design.finish_s) == (
+            planned.deadline_chance,
+            planned.finish_s,
+        )
+
+
+def test_a_step_of_the_roadmap_has_the_chance_of_the_job_that_it_makes():
+    scenario = sim.load("16k_blocking", {"job.work": "9d", "simulation.runs": 20})
+    result = sim.plan(scenario, deadline="10d", workers=1)
+    for step in [result.recommended, *result.roadmap]:
+        scenario = sim.load(scenario, step.settings)
+        chance = today(scenario, {}, 10 * DAY).deadline_chance
+        assert step.deadline_chance == pytest.approx(chance, abs=0.011)  # intervals are rounded
+    assert result.recommended.deadline_chance < 0.2 < 0.8 < result.roadmap[-1].deadline_chance
+
+
+def test_fewer_failures_are_no_surer():
+    [lever] = [
+        each for each in sim.plan("16k_blocking", roadmap=False).levers if each.id == "failures/2"
+    ]
+    assert draws.rate_sigma(lever.scenario) == draws.rate_sigma(sim.load("16k_blocking"))
+
+
+def test_the_doubts_are_ranked_by_the_finish_and_their_ends_are_those_jobs():
+    ranges = {
+        "workload.tflops": "300 to 450",
+        "restart.init": "2m to 15m",
+        "attribution.time": "1m to 2m",
+    }
+    plan = bare_plan("llama3_405b", ranges | {"simulation.runs": 4})
+    keys = ["workload.tflops", "failures.gpu_mtbf", "restart.init", "attribution.time"]
+    assert [doubt.key for doubt in plan.doubts] == keys
+    for doubt in plan.doubts:
+        end = bare_plan(plan.recommended.scenario, {doubt.key: doubt.high})
+        assert doubt.goodput_high == pytest.approx(end.tuner.as_asked(end.timed).goodput, abs=1e-6)
+
+
+def test_the_interval_does_best_across_the_doubts():
+    plan = bare_plan("16k_blocking", {"failures.gpu_mtbf": "0.5y to 50y"})
+    cores = [job.core for job in draws.drawn(plan.scenario, 500)]
+
+    def mean(interval_s):
+        return np.mean([exact.goodput(core, interval_s) for core in cores])
+
+    best = max(map(mean, np.geomspace(600, 3000, 40)))
+    assert mean(plan.recommended.interval_s) > best - 5e-4 > mean(plan.interval.best_s)
+
+
+def test_the_screen_names_the_first_doubt_and_the_assumptions(cli):
+    command = ("plan", "16k_async", "--set=restart.init=1m to 1h", "--no-roadmap", "--no-report")
+    screen = " ".join(cli(*command).out.split())
+    assert "Measure restart.init first" in screen
+    assert "Assumed, and not measured: attribution, checkpoint, failures and restart." in screen
+    assert "Assumed" not in cli(*command, "--set=assumed=null").out
