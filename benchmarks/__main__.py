@@ -13,6 +13,7 @@ GROUPS = {
     "operation": engines.operation,
     "commands": commands.everyday,
     "plan": commands.planning,
+    "ranges": commands.ranges,
     "large": commands.large,
     "trace": commands.plan_on_a_trace,
     "fit": commands.fitting,

@@ -34,6 +34,21 @@ def planning():
             report(f"plan {name}, which is exact", typical("plan", name)[0], "s", at_most=3)
 
 
+def ranges():
+    """What five ranges add to a plan."""
+    plain = ("plan", "llama3_405b", "--deadline=80d")
+    doubts = [
+        "--set=restart.init=2m to 15m",
+        "--set=restart.reschedule=1m to 10m",
+        "--set=workload.tflops=350 to 450",
+        "--set=attribution.accuracy=70% to 95%",
+        "--set=storage.write=1TB/s to 3TB/s",
+    ]
+    seconds, peak = typical(*plain, *doubts)
+    report("plan with five ranges, over none", seconds / typical(*plain)[0], "times", at_most=1.5)
+    report("Its peak memory", peak, "MB", at_most=300)
+
+
 def large():
     """Very many runs, and very many points."""
     seconds, peak = command("run", "16k_blocking", "--engine", "compiled", "--runs", "1e6")

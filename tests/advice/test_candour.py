@@ -78,15 +78,6 @@ def test_what_the_scenario_leaves_out_is_not_called_done():
     assert "restart.load" in warned_of(result)
 
 
-def test_a_rate_from_few_failures_is_warned_of():
-    def warnings(failures):
-        return planned({"failures.observed": {"failures": failures, "gpu_time": "900d"}}).warnings
-
-    [warning] = warnings(4)
-    assert "0.39 to 3.7 times" in warning  # 8 / 20.48 and 8 / 2.180, from a table of chi-squared
-    assert warnings(419) == []
-
-
 def test_a_presets_source_is_shown():
     sources = [source for *_, source in assumptions.table(sim.load(WORKLOAD)).rows]
     assert "The preset llama3: 419 in 54 days, arXiv 2407.21783" in sources

@@ -81,7 +81,8 @@ def test_no_search_meets_the_faults_of_the_saving(monkeypatch):
 
 
 def test_the_saving_of_an_exact_job_by_hand():
-    result = plan("16k_async", {"checkpoint.interval": "1h", "cluster.gpu_hour_price": 2})
+    job = {"checkpoint.interval": "1h", "cluster.gpu_hour_price": 2, "failures.drift": 1}
+    result = plan("16k_async", job)
     old, new = result.today.goodput, result.recommended.goodput
     assert new == pytest.approx(0.847510, abs=1e-6)
     assert old == pytest.approx(new - result.interval.today_loss)
@@ -91,10 +92,13 @@ def test_the_saving_of_an_exact_job_by_hand():
     assert (result.gain_stderr, result.saving.money_margin) == (0, 0)
 
 
-def test_the_saving_on_a_piece_of_work_is_the_difference_of_the_means():
+def test_the_saving_on_a_piece_of_work_is_that_of_the_middle_job():
     result = bare_plan("1k_spot", {"checkpoint.interval": "3h", "simulation.runs": 20})
-    today, recommended = result.today, result.recommended
-    assert result.saving.time_s == pytest.approx(today.finish_s.mean - recommended.finish_s.mean)
+    today, recommended = (
+        sim.run(each.scenario, engine="compiled") for each in (result.today, result.recommended)
+    )
+    sooner_s = today.simulated.finish_s.mean - recommended.simulated.finish_s.mean
+    assert result.saving.time_s == pytest.approx(sooner_s)
     assert result.saving.money == pytest.approx(today.cost.mean - recommended.cost.mean)
     assert result.saving.money > 4 * result.saving.money_margin > 0
 
@@ -132,12 +136,13 @@ def test_a_pool_that_is_taken_as_free_is_not_given_a_price():
 
 def test_dates_and_a_currency_on_the_screen(cli):
     job = ("--set=job.work=10d", "--set=cluster.gpu_hour_price=2", "--set=checkpoint.interval=3h")
+    job += ("--set=failures.drift=1",)
     dates = ("--start=2027-01-04", "--deadline=18 Jan 2027", "--currency=€", "--runs=10")
     command = ("plan", "16k_async", *job, *dates, "--no-roadmap", "--no-report")
     result = cli(*command, "--json").json
     assert (result["start"], result["deadline_s"]) == ("2027-01-04T00:00:00", 14 * DAY)
     assert (result["today"]["deadline_chance"], result["recommended"]["deadline_chance"]) == (0, 1)
-    [row] = [line for line in cli(*command).out.splitlines() if line.startswith("Finish, on av")]
+    [row] = [line for line in cli(*command).out.splitlines() if line.startswith("Finish, likely")]
     assert "15 Jan 2027 (11.8 d)" in row  # 10 d at 84.75%
     assert "€9.2" in cli(*command).out  # that long on 16,384 GPUs at 2 an hour
 
@@ -147,5 +152,6 @@ def test_the_pool_for_a_piece_of_work_is_one_that_finishes_it(today):
     job = {"job.work": "5d", "cluster.spare_nodes": today, "detection.pauses": None}
     result = plan("16k_spares", job | {"simulation.runs": 100})
     assert result.spares.best.chance_of_running_out >= 0.01  # the best on average is too few
-    assert result.spares.best.spare_nodes < result.recommended.settings["cluster.spare_nodes"] < 64
-    assert result.recommended.finish_s.mean == pytest.approx(5 * DAY / 0.8475, rel=0.005)
+    assert result.spares.best.spare_nodes < result.recommended.job.spare_nodes < 100
+    assert result.recommended.finish_s.p50 == pytest.approx(5 * DAY / 0.8475, rel=0.005)
+    assert result.recommended.finish_s.p99 < 10 * DAY

@@ -200,7 +200,10 @@ def test_the_screen_is_short_and_the_report_has_the_sources(cli):
 
 def test_a_projects_saving_does_not_depend_on_how_bad_todays_settings_are():
     good, bad = (
-        plan(overrides={"checkpoint.interval": interval}, projects=only("health_checks"))
+        plan(
+            overrides={"checkpoint.interval": interval, "failures.drift": 1},
+            projects=only("health_checks"),
+        )
         for interval in ("optimal", "12h")
     )
     assert bad.today.goodput < 0.1

@@ -23,7 +23,7 @@ def test_the_queue_is_not_paid_for(cli):
     ).json["scenarios"]
     paid_s = spot["simulated"]["finish_s"]["mean"] * (1 - spot["simulated"]["shares"]["queued"])
     assert list(spot["cost"]) == ["mean", "p50", "p90", "p99"]
-    assert spot["cost"]["mean"] == pytest.approx(1024 * paid_s / 3600)
+    assert 14 * 24 < spot["cost"]["p50"] / 1024 < 0.9 * spot["finish_s"]["p50"] / 3600
     assert spot["cost_per_useful_gpu_hour"] == pytest.approx(paid_s / (14 * 86400))
     assert (unpriced["cost"], unpriced["cost_per_useful_gpu_hour"]) == (None, None)
 

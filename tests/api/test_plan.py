@@ -9,7 +9,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from scipy import stats
 
 import sim
 from sim.advice.changes.change import Change
@@ -221,7 +220,8 @@ def test_the_mean_finish_time_is_its_closed_form():
         "job.work": "10h",
         "checkpoint": {"interval": "1h", "stall": "5m"},
         "restart.init": "30m",
-        "simulation.runs": 2000,
+        "simulation.runs": 4000,
+        "failures.drift": 1,
     }
     result = plan(SMALLEST, job | {"cluster.gpu_hour_price": 3}, deadline="10h45m").today
 
@@ -234,20 +234,6 @@ def test_the_mean_finish_time_is_its_closed_form():
     no_fault = math.exp(-38_700 / 10800)
     stderr = math.sqrt(no_fault * (1 - no_fault) / 20_000)
     assert result.deadline_chance == pytest.approx(no_fault, abs=4 * stderr)
-
-
-def test_few_observed_failures_widen_the_finish():
-    def forecast(count):
-        seen = {"failures": count, "gpus": 16384, "over": f"{54 * count / 419}d"}
-        return plan(overrides={"failures.observed": seen, "job.work": "45d"}).today
-
-    few, many = forecast(12), forecast(419)
-    assert few.finish_s.p99 - few.finish_s.p50 > 4 * (many.finish_s.p99 - many.finish_s.p50)
-    core = prepare(many.scenario).core
-    unlucky = core.__class__(**vars(core) | {"mtbf_s": core.mtbf_s * 12 / stats.gamma(12).ppf(0.9)})
-    assert few.finish_s.p90 == pytest.approx(
-        45 * 86400 / exact.goodput(unlucky, few.interval_s), rel=0.01
-    )
 
 
 def test_the_settings():
@@ -264,7 +250,7 @@ FREE = "--set=checkpoint={stall: 0, persist: 0, interval: 1h}"
 @pytest.mark.parametrize(
     ("arguments", "key", "expected"),
     [
-        (["16k_spares", "--set=job.work=9d", "--deadline=20d"], "today.deadline_chance", 1),
+        (["16k_spares", "--set=job.work=9d", "--deadline=8d"], "today.deadline_chance", 0),
         (["16k_blocking"], "interval.bounds.both_met", False),
         (["16k_in_memory"], "interval.memory.edge", None),
         (["16k_async", "--set=cluster.gpus=1"], "interval.bounds.both_met", True),

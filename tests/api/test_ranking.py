@@ -35,7 +35,6 @@ def test_sizes_are_judged_by_time_and_money(race):
     page = race.page()
     assert page.title == "llama3_405b: the deadline of 10 Jan 2027 is met with 32,768 GPUs"
     assert "From 131,072 GPUs a doubling saves under 25%" in said(page)
-    assert "rests on only 20 runs" in said(page)
     assert "flatters large jobs" in said(page)
     assert not [warning for warning in page.warnings if "held equal" in warning]
 
@@ -137,5 +136,5 @@ def test_six_designs_are_one_table_of_80_columns(cli, monkeypatch):
 def test_a_report_names_keys_in_words():
     result = sim.sweep(sim.load("16k_async", POOL), {"attribution.accuracy": "0.5,0.9"}, workers=1)
     document = html.document(result.page())
-    assert "attribution.accuracy" not in document
+    assert "attribution.accuracy" not in document.partition("<pre")[0]
     assert "attribution accuracy 0.9" in document

@@ -25,6 +25,7 @@ class Panel:
         """`middle` is the scenario's job for a fixed time."""
         self._tuner = tuner
         self._middle = middle
+        self._runs_at: dict[tuple[float, float | None], Runs] = {}
         self._jobs = draws.drawn(scenario, SIMULATED_DRAWS if tuner.simulates else EXACT_DRAWS)
         steps = tuner.intervals.steps // len(self._jobs)
         self._sample, self._runs = interval.search_sample(middle, steps)
@@ -39,8 +40,11 @@ class Panel:
         return Request(job, draws.interval_in(job, self._middle, interval_s), runs)
 
     def _played(self, interval_s: float, memory_s: float | None) -> Runs:
-        requests = [self._request(place, interval_s, memory_s) for place in range(len(self._jobs))]
-        return play_draws(requests, self._tuner.runner)
+        if (interval_s, memory_s) not in self._runs_at:
+            places = range(len(self._jobs))
+            requests = [self._request(place, interval_s, memory_s) for place in places]
+            self._runs_at[interval_s, memory_s] = play_draws(requests, self._tuner.runner)
+        return self._runs_at[interval_s, memory_s]
 
     def goodputs(self, interval_s: float, memory_s: float | None) -> Floats:
         """The goodput of each draw, at these intervals of the middle job."""

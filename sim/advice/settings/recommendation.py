@@ -18,7 +18,6 @@ from sim.scenario.schema.scenario import Scenario
 
 WORTH_A_CHANGE = 5e-4  # of goodput, or of the useful share of paid time
 WORTH_FEWER_SPARES = 2.5e-3  # more, as the best pool on average now and then means a long wait
-RISKY = 0.02  # a chance of running out that a job with work to do should not take
 
 
 @dataclass(frozen=True)
@@ -80,8 +79,7 @@ def _spares(advice: SparesAdvice | None) -> Overrides:
         return {}
     is_smaller = advice.best.spare_nodes < advice.today.spare_nodes
     least = WORTH_FEWER_SPARES if is_smaller else WORTH_A_CHANGE
-    may_not_finish = advice.today.spare_nodes < advice.least_nodes
-    if may_not_finish and advice.today.chance_of_running_out > RISKY:
+    if advice.today.spare_nodes < advice.least_nodes:  # it might never finish
         least = -math.inf
     if advice.best.useful_per_paid - advice.today.useful_per_paid < least:
         return {}

@@ -75,7 +75,8 @@ def least_to_finish(scenario: Scenario, best_nodes: int, interval_s: float, tune
         return forecast(varied(scenario, {"cluster.spare_nodes": nodes}), interval_s, tuner.runner)
 
     needed = np.quantile(with_pool(ENDLESS_POOL).most_in_repair, _SHARES_OF_RUNS, method="higher")
-    counts = sorted({best_nodes, *(max(int(most) + 1, best_nodes) for most in needed)})
+    tried = [best_nodes, scenario.cluster.spare_nodes or 0, *(int(most) + 1 for most in needed)]
+    counts = sorted({max(count, best_nodes) for count in tried})
     chosen, least_gpu_s = best_nodes, math.inf
     for count in reversed(counts):
         gpu_s = with_pool(count).mean_gpu_s
