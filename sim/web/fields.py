@@ -1,5 +1,7 @@
 """All the form's fields, and the scenario that their texts make of another."""
 
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from pydantic import ValidationError
@@ -9,6 +11,7 @@ from sim.base.messages import Mention, Voice
 from sim.base.units import parse_duration
 from sim.scenario.loading import yaml_text
 from sim.scenario.loading.layers import removes
+from sim.scenario.loading.ranges import range_in
 from sim.scenario.loading.variants import varied
 from sim.scenario.schema.keys import key_at
 from sim.scenario.schema.scenario import Scenario
@@ -28,6 +31,8 @@ def _spelt(mention: Mention) -> str:
 
 
 FORM = Voice(_spelt)  # it calls a key that has a field by that field's label
+
+_START_UP = ("restart", "init")  # the part that takes the doubt in a whole restart
 
 Typed = dict[str, str]  # by the field's name, with the one that was touched last at the end
 
@@ -52,6 +57,8 @@ def check_alone(field: Field, text: str) -> None:
     value = _value_of(field, text)
     path = tuple(field.key.split("."))
     if removes(path, value) or isinstance(value, dict):
+        return
+    if read(partial(range_in, _START_UP if field.key == "restart" else path), value, field.key):
         return
     if field.key == "restart":
         read(parse_duration, value, field.key)
@@ -84,6 +91,10 @@ def _restart_parts(base: Scenario, text: str) -> dict[str, Any]:
     The load changes last, as light rungs use it too.
     """
     restart = base.restart
+    if total := read(partial(range_in, _START_UP), text, "restart"):
+        load_s = min(mean_of(base.restart.load), total.low / 2)
+        rest = replace(total, low=total.low - load_s, high=total.high - load_s)
+        return {"reschedule": "0s", "init": rest.text, "load": write_duration(load_s)}
     total_s = read(parse_duration, text, "restart")
     load_s = min(mean_of(restart.load), total_s)
     reschedule_s = min(mean_of(restart.reschedule), total_s - load_s)

@@ -50,6 +50,9 @@ def fields_of(scenario: Scenario) -> dict[str, dict[str, Any]]:
     for slider in SLIDERS:
         text, size = readings[slider.name]
         fields[slider.name] = {"text": text, "position": _nearest_position(slider, size)}
+        for doubt in scenario.ranges:
+            if doubt.key == slider.key:
+                fields[slider.name]["text"] = doubt.text
     for name, note in _derived(scenario).items():
         fields[name]["derived"] = note
         seconds = readings[name].size

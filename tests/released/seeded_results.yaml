@@ -413,18 +413,18 @@ plan llama3_405b --deadline 75d --runs 20:
   roadmap/3/gain: 0.003144963
   roadmap/4/gain: 0.001615611981
   roadmap/5/gain: 0.0003055278946
-  recommended/finish_s/p90: 6543778.306
-  recommended/cost/mean: 73684067.45
-  recommended/deadline_chance: 0.58
-  gpus_for_deadline: 16568.0
+  recommended/finish_s/p90: 6960409.321
+  recommended/cost/mean: 74483739.69
+  recommended/deadline_chance: 0.53
+  gpus_for_deadline: 17920
   fastest_gpus: 229376.0
 
 plan 2k_shared_cluster --runs 10:
   today/goodput: 0.853381673
-  recommended/goodput: 0.8821513743
-  recommended/interval_s: 1632.0
-  gain: 0.02876970126
-  roadmap/0/gain: 0.007136095077
+  recommended/goodput: 0.8823446777
+  recommended/interval_s: 1572
+  gain: 0.02896300467
+  roadmap/0/gain: 0.006824624489
   roadmap/1/gain: 0.004909411765
   notice/notice_s: 180.0
   notice/gain: 0.003679674373

@@ -308,3 +308,12 @@ def test_a_job_that_never_saves_has_no_interval_in_its_headline(post):
 def test_the_note_on_derived_times_says_what_measure_is(post):
     shown = html_of(post("/answer?hurry", parameters="70B", write="200GB/s").json)
     assert "goodput-sim measure reads the real times" in shown
+
+
+def test_a_field_takes_a_range_and_a_setting_does_not(post):
+    scenario = form.read_form({"stall": "10s to 40s", "restart": "5m to 20m"}).scenario
+    assert (scenario.checkpoint.stall, scenario.restart.total_s) == (20, 600)
+    assert post(stall="10s to 40s").json["fields"]["stall"]["text"] == "10s to 40s"
+    [error] = post(interval="5m to 1h").json["errors"]
+    assert error["field"] == "interval"
+    assert "takes no range" in error["message"]

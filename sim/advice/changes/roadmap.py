@@ -21,6 +21,7 @@ from sim.montecarlo.prepared import Prepared
 from sim.montecarlo.preparing import prepare
 from sim.scenario.loading.variants import varied
 from sim.scenario.schema.scenario import Scenario
+from sim.scenario.schema.sections import mean_of
 from sim.theory import exact
 
 LEAST_GAIN = 2e-4  # of goodput: no one starts a project for less
@@ -169,7 +170,7 @@ class Roadmap:
 
     def cautions(self) -> Iterator[Message]:
         """A warning if a quicker restart seems to load nothing."""
-        loads_nothing = not self._start.scenario.restart.load
+        loads_nothing = not mean_of(self._start.scenario.restart.load)
         if loads_nothing and any(step.id in _RELOADING for step in self.steps):
             text = (
                 "is 0, so the roadmap's quicker restarts load no checkpoint, which flatters them. "
