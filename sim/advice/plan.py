@@ -47,6 +47,7 @@ from sim.montecarlo.runner import Runner
 from sim.scenario.loading.variants import varied
 from sim.scenario.schema.scenario import Scenario
 
+SEEDS = 2**63  # a seed is below this
 TRIES = 60  # about how many variants a whole plan simulates
 
 
@@ -63,9 +64,15 @@ class Plan:
     max_lost_work: float = 0.05
 
     @cached_property
+    def searched(self) -> Scenario:
+        """The scenario with the next seed, so that the decision meets faults that no search has."""
+        seed = (self.scenario.simulation.seed + 1) % SEEDS
+        return varied(self.scenario, {"simulation.seed": seed})
+
+    @cached_property
     def job(self) -> Prepared:
         """The job as it is."""
-        return prepare(self.scenario)
+        return prepare(self.searched)
 
     @cached_property
     def tuner(self) -> Tuner:
@@ -114,7 +121,7 @@ class Plan:
         """The best interval on fewer and on more GPUs."""
         if self.job.free_checkpoints:
             return []
-        return checkpoints.resize(self.scenario, self.best, self.tuner)
+        return checkpoints.resize(self.searched, self.best, self.tuner)
 
     @cached_property
     def alone(self) -> Searches:
@@ -124,13 +131,13 @@ class Plan:
     @cached_property
     def levers(self) -> list[Lever]:
         """What each what-if gains alone, best first."""
-        return levers.rank(self.what_ifs, self.scenario, self.best, self.tuner)
+        return levers.rank(self.what_ifs, self.searched, self.best, self.tuner)
 
     # The decision: every setting together, checked on fresh faults.
 
     @cached_property
     def _recommendation(self) -> Recommendation:
-        return recommend(self.scenario, self.job, self.alone, self.tuner)
+        return recommend(self.searched, self.job, self.alone, self.tuner)
 
     @cached_property
     def _outcomes(self) -> tuple[Outcome, Outcome]:
@@ -200,9 +207,7 @@ class Plan:
     @cached_property
     def sizes(self) -> SizeAdvice | None:
         """It on other numbers of GPUs, if its work comes from a workload."""
-        return size_search.advise(
-            self._on_own_seed(self.recommended.scenario), self.schedule.deadline_s, self.tuner
-        )
+        return size_search.advise(self.recommended.scenario, self.schedule.deadline_s, self.tuner)
 
     @cached_property
     def roadmap(self) -> Roadmap:
@@ -225,14 +230,10 @@ class Plan:
         panel = Panel(recommended.scenario, recommended.job, self.tuner)
         return panel.goodputs(recommended.interval_s, recommended.job.memory_interval_s)
 
-    def _on_own_seed(self, scenario: Scenario) -> Scenario:
-        """Every forecast has the user's seed, so that a job has one chance wherever it is shown."""
-        return varied(scenario, {"simulation.seed": self.scenario.simulation.seed})
-
     def _chance(self, scenario: Scenario, interval_s: float) -> float | None:
         if self.schedule.deadline_s is None:
             return None
-        outlook = forecast(self._on_own_seed(scenario), interval_s, self.runner)
+        outlook = forecast(scenario, interval_s, self.runner)
         return outlook.chance_by(self.schedule.deadline_s)
 
     @cached_property

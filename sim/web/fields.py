@@ -8,7 +8,7 @@ from pydantic import ValidationError
 
 from sim.base.errors import InputError, read
 from sim.base.messages import Mention, Voice
-from sim.base.units import parse_duration
+from sim.base.units import parse_duration, write_duration
 from sim.scenario.loading import yaml_text
 from sim.scenario.loading.layers import removes
 from sim.scenario.loading.ranges import range_in

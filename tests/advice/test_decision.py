@@ -74,10 +74,10 @@ def test_no_search_meets_the_faults_of_the_saving(monkeypatch):
     monkeypatch.setattr(batches, "play", watched)
     result = plan("16k_spares", {"job.duration": "5d", "simulation": {"runs": 10, "seed": 7}})
     outcomes = (result.today, result.recommended)
-    assert tried[8] == {
+    assert tried[7] == {
         (each.job.spare_nodes, each.job.detection.timeout, each.interval_s) for each in outcomes
     }
-    assert len(tried[7]) > 20
+    assert len(tried[8]) > 20
 
 
 def test_the_saving_of_an_exact_job_by_hand():

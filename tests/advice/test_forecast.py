@@ -1,6 +1,7 @@
 """Forecasts over drift and ranges, held against closed forms and against each other."""
 
 import math
+from dataclasses import replace
 from statistics import NormalDist
 
 import numpy as np
@@ -31,9 +32,7 @@ def test_the_drifting_rate_gives_the_finish_of_the_exact_solution_at_its_quantil
 
     def days_at(quantile):
         mtbf_s = core.mtbf_s * math.exp(-sigma * NormalDist().inv_cdf(quantile))
-        return 45 / exact.goodput(
-            core.__class__(**vars(core) | {"mtbf_s": mtbf_s}), outcome.interval_s
-        )
+        return 45 / exact.goodput(replace(core, mtbf_s=mtbf_s), outcome.interval_s)
 
     assert (days_at(0.5), days_at(0.9)) == pytest.approx((53.1, 58.7), abs=0.1)
     for quantile in (0.5, 0.7, 0.9):  # a draw's slice is 1/128 wide, and luck blurs two of them
@@ -43,8 +42,18 @@ def test_the_drifting_rate_gives_the_finish_of_the_exact_solution_at_its_quantil
     assert outcome.deadline_chance == pytest.approx(0.7, abs=2 / 128)
 
 
-def test_a_drift_of_1_takes_the_rate_as_exact():
+def test_a_drift_of_1_leaves_only_the_error_of_the_count():
     assert today("16k_async", WORK | {"failures.drift": 1}, 55 * DAY).deadline_chance > 0.99
+    two = {"failures": {"drift": 1, "observed": {"failures": 2, "gpus": 16384, "over": "6h"}}}
+    assert today("16k_async", WORK | two, 55 * DAY).deadline_chance < 0.7
+
+
+def test_a_trace_that_is_shorter_than_the_job_is_only_a_count(tmp_path):
+    (tmp_path / "day.csv").write_text("time_h,node\n3,0\n5,1\n11,2\n20,3\n")
+    trace = {"failures.trace": {"file": tmp_path / "day.csv", "over": "1d"}}
+    count = {"failures.observed": {"failures": 4, "gpus": 32, "over": "1d"}}
+    job = {"job.work": "10d", "checkpoint.interval": "10m", "restart.init": "20m"}
+    assert today(SMALLEST, job | trace).finish_s == today(SMALLEST, job | count).finish_s
 
 
 @pytest.mark.parametrize(
@@ -128,10 +137,9 @@ def test_a_step_of_the_roadmap_has_the_chance_of_the_job_that_it_makes():
 
 
 def test_fewer_failures_are_no_surer():
-    [lever] = [
-        each for each in sim.plan("16k_blocking", roadmap=False).levers if each.id == "failures/2"
-    ]
-    assert draws.rate_sigma(lever.scenario) == draws.rate_sigma(sim.load("16k_blocking"))
+    borrowed = sim.load(SMALLEST, {"failures.gpu_mtbf": "llama3"})
+    [lever] = [each for each in sim.plan(borrowed, roadmap=False).levers if each.id == "failures/2"]
+    assert draws.drift_of(lever.scenario) == 3
 
 
 def test_the_doubts_are_ranked_by_the_finish_and_their_ends_are_those_jobs():
@@ -165,3 +173,9 @@ def test_the_screen_names_the_first_doubt_and_the_assumptions(cli):
     assert "Measure restart.init first" in screen
     assert "Assumed, and not measured: attribution, checkpoint, failures and restart." in screen
     assert "Assumed" not in cli(*command, "--set=assumed=null").out
+
+
+def test_a_sweep_may_vary_a_range():
+    scenario = sim.load(SMALLEST, {"job.work": "2d", "simulation.runs": 20})
+    narrow, wide = sim.sweep(scenario, {"restart.init": "9m to 10m,1m to 90m"}, workers=1).points
+    assert wide.finish_s.p90 > 1.1 * narrow.finish_s.p90

@@ -33,7 +33,7 @@ shipped_plan = cache(bare_plan)
 def brute_force(name, vary, **fixed):
     """Goodputs on a dense grid, from runs other than the plan's."""
     points = sim.sweep(
-        sim.load(name, {"simulation": {"runs": 300, "seed": 1}, **fixed}), vary, workers=1
+        sim.load(name, {"simulation": {"runs": 300, "seed": 2}, **fixed}), vary, workers=1
     ).points
     return {tuple(point.settings.values()): point.simulated.goodput for point in points}
 
@@ -113,7 +113,9 @@ def test_a_timeout_with_no_optimum_is_not_pasted(overrides, edge):
 def test_the_spares():
     result = shipped_plan("16k_spares")
     spares = result.alone.spares
-    scenario = sim.load("16k_spares", {"checkpoint.interval": f"{result.interval.best_s}s"})
+    scenario = sim.load(
+        "16k_spares", {"checkpoint.interval": f"{result.interval.best_s}s", "simulation.seed": 1}
+    )
     points = sim.sweep(scenario, {"cluster.spare_nodes": range(100)}).points
     best = max(range(100), key=lambda count: points[count].simulated.goodput / (2048 + count))
     assert (spares.best.spare_nodes, spares.edge) == (best, None)

@@ -59,6 +59,8 @@ def test_every_fact_that_is_a_number_takes_a_range():
     ("key", "value", "message"),
     [
         ("restart.init", "15m to 2m", "runs backwards. Write 2m to 15m"),
+        ("restart.init", "2m-15m", "write LOW to HIGH"),
+        ("restart.init", ["2m", "15m"], "write LOW to HIGH"),
         ("restart.init", "0 to 2m", "starts at 0"),
         ("restart.init", "2 to 15m", "'2' has no unit"),
         ("restart.init", "2m to 45%", "'45%'"),

@@ -75,7 +75,7 @@ def fewer_failures(scenario: Scenario, job: Prepared, kept: float) -> Overrides:
         return {"failures.trace.keep": trace.keep * kept}
     key = next(key for key in (*MTBF_KEYS, *_EXPOSURES) if value_at(scenario, key))
     overrides: Overrides = {key: scaled(scenario, key, 1 / kept)}
-    if key in MTBF_KEYS and scenario.is_assumed(key):  # it is no surer for being changed
+    if scenario.preset:  # it is no surer for being changed
         overrides["failures.drift"] = drift_of(scenario)
     return overrides
 

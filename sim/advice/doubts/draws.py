@@ -9,7 +9,7 @@ from statistics import NormalDist
 import numpy as np
 
 from sim.base.errors import InputError
-from sim.montecarlo.prepared import Prepared
+from sim.montecarlo.prepared import DrawnFaults, Prepared
 from sim.montecarlo.preparing import prepare
 from sim.scenario.loading import ranges
 from sim.scenario.schema import drift
@@ -22,18 +22,25 @@ _HALVINGS = 8  # of a draw that makes no sound job, before the middle stands in 
 
 def drift_of(scenario: Scenario) -> float:
     """The scenario's `failures.drift`, or its default."""
-    is_borrowed = any(map(scenario.is_assumed, MTBF_KEYS))
-    return scenario.failures.drift or (drift.BORROWED if is_borrowed else drift.USUAL)
+    return scenario.failures.drift or (drift.BORROWED if scenario.preset else drift.USUAL)
 
 
-def rate_sigma(scenario: Scenario) -> float:
-    """The doubt in the failure rate, on the log scale. A trace or a range has its own, and none."""
-    failures = scenario.failures
-    if failures.trace or any(each.key in MTBF_KEYS for each in scenario.ranges):
-        return 0.0
-    if failures.drift == 1:
-        return 0.0
-    return drift.sigma(drift_of(scenario), failures.observed.failures if failures.observed else 0)
+def middle_and_sigma(scenario: Scenario) -> tuple[Prepared, float]:
+    """The job that the draws are made around, and the doubt in its rate on the log scale.
+
+    A range holds its own doubt, and so does a trace. But a trace that is shorter than the job would
+    stretch its luck over all of it, so that one gives only a count of faults.
+    """
+    job = prepare(scenario).entered_at_random()
+    seen = scenario.failures.observed.failures if scenario.failures.observed else 0
+    if any(each.key in MTBF_KEYS for each in scenario.ranges):
+        return job, 0.0
+    if replay := job.replay:
+        seen = len(replay.recording.faults)
+        if replay.span_s >= job.length_s or not seen:
+            return job, 0.0
+        job = replace(job, faults=DrawnFaults(replay.mtbf_s))
+    return job, drift.sigma(drift_of(scenario), seen)
 
 
 @lru_cache(maxsize=256)
@@ -71,18 +78,17 @@ def with_mtbf_times(job: Prepared, factor: float) -> Prepared:
 
 def drawn(scenario: Scenario, count: int) -> list[Prepared]:
     """`count` equally likely jobs, or the job alone if nothing is in doubt."""
-    middle = prepare(scenario)
-    sigma = rate_sigma(scenario)
+    middle, sigma = middle_and_sigma(scenario)
     if not sigma and not scenario.ranges:
-        return [middle.entered_at_random()]
+        return [middle]
 
     seed = scenario.simulation.seed
     jobs = []
     for place, of_the_rate in enumerate(_deviates(MTBF_KEYS[0], count, seed)):
         job = middle
         if deviates := {each: _deviates(each.key, count, seed)[place] for each in scenario.ranges}:
-            job = prepare(sound_at(scenario, deviates))
-        jobs.append(with_mtbf_times(job, math.exp(sigma * of_the_rate)).entered_at_random())
+            job = middle_and_sigma(sound_at(scenario, deviates))[0]
+        jobs.append(with_mtbf_times(job, math.exp(sigma * of_the_rate)))
     return jobs
 
 

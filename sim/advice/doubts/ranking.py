@@ -8,7 +8,7 @@ from typing import Any
 from sim.advice.doubts import draws
 from sim.advice.tuning.trial import HOPELESS, Trial, Tuner
 from sim.base.internal import INTERNAL
-from sim.base.units import to_figures
+from sim.base.units import HOUR, to_figures
 from sim.montecarlo.prepared import Prepared
 from sim.montecarlo.preparing import prepare
 from sim.scenario.schema.keys import GPU_MTBF
@@ -39,11 +39,13 @@ class Doubt:
         return abs(math.log((ends[0] or 1) / (ends[1] or 1)))
 
 
-def _ends(scenario: Scenario, middle: Prepared) -> Iterator[tuple[Range, list[Prepared]]]:
-    if sigma := draws.rate_sigma(scenario):
-        factors = (math.exp(-END * sigma), math.exp(END * sigma))
-        low_s, high_s = (middle.faults.mtbf_s * middle.gpus * factor for factor in factors)
-        jobs = [draws.with_mtbf_times(middle, factor) for factor in factors]
+def _ends(scenario: Scenario) -> Iterator[tuple[Range, list[Prepared]]]:
+    middle, sigma = draws.middle_and_sigma(scenario)
+    if sigma:
+        gpu_mtbf_s = middle.faults.mtbf_s * middle.gpus
+        ends_h = (gpu_mtbf_s * math.exp(end * sigma) / HOUR for end in (-END, END))
+        low_s, high_s = (to_figures(hours, 3) * HOUR for hours in ends_h)
+        jobs = [draws.with_mtbf_times(middle, end_s / gpu_mtbf_s) for end_s in (low_s, high_s)]
         yield Range(GPU_MTBF, Kind.TIME, low_s, high_s), jobs
     for each in scenario.ranges:
         yield each, [prepare(draws.sound_at(scenario, {each: end})) for end in (-END, END)]
@@ -60,11 +62,11 @@ def rank(scenario: Scenario, middle: Trial, duration_s: float, tuner: Tuner) -> 
         return job.work_s / goodput(job) if job.has_work and goodput(job) >= HOPELESS else None
 
     doubts = []
-    for each, (low, high) in _ends(scenario, middle.job):
+    for each, (low, high) in _ends(scenario):
         doubt = Doubt(
             key=each.key,
-            low=each.written(to_figures(each.low, 6)),
-            high=each.written(to_figures(each.high, 6)),
+            low=each.written(each.low),
+            high=each.written(each.high),
             goodput_low=goodput(low),
             goodput_high=goodput(high),
             finish_low_s=finish_s(low),

@@ -15,7 +15,6 @@ from sim.montecarlo.statistics import Spread
 from sim.scenario.loading.variants import varied
 from sim.scenario.schema.scenario import Scenario
 
-SEEDS = 2**63  # a seed is below this
 _SPARES = "cluster.spare_nodes"
 
 
@@ -56,13 +55,11 @@ class Outcome:
 def _outcome(
     scenario: Scenario, settings: Overrides, deadline_s: float | None, tuner: Tuner
 ) -> Outcome:
-    fresh_seed = {"simulation.seed": (scenario.simulation.seed + 1) % SEEDS}
-    own_seed = varied(scenario, settings)  # a forecast has fresh faults of its own
-    changed = varied(own_seed, fresh_seed)
+    changed = varied(scenario, settings)
     trial = tuner.as_asked(prepare(changed))
     outlook = None
     if trial.job.has_work:
-        outlook = forecast(own_seed, trial.interval_s, tuner.runner)
+        outlook = forecast(changed, trial.interval_s, tuner.runner)
     return Outcome(
         settings=settings,
         interval_s=trial.interval_s,
@@ -72,7 +69,7 @@ def _outcome(
         finish_s=outlook.finish_s if outlook else None,
         cost=outlook.cost
         if outlook
-        else cost_of_a_duration(own_seed, trial.interval_s, tuner.runner),
+        else cost_of_a_duration(changed, trial.interval_s, tuner.runner),
         deadline_chance=outlook.chance_by(deadline_s) if outlook else None,
         scenario=changed,
         trial=trial,
@@ -110,7 +107,7 @@ def _gains_across_doubts(today: Outcome, recommended: Outcome, tuner: Tuner) -> 
 def decide(
     scenario: Scenario, advice: Recommendation, deadline_s: float | None, tuner: Tuner
 ) -> tuple[Outcome, Outcome]:
-    """Today's job and the recommended one, on the faults of the seed after the scenario's.
+    """Today's job and the recommended one, on the faults of the scenario's own seed.
 
     Advice is withdrawn unless it saves time or GPU-hours on those, or gains across the doubts.
     """

@@ -247,7 +247,12 @@ def cards(plan: Plan) -> Iterator[Card]:
     yield card("Goodput", percent(recommended.goodput, 1), percent(today.goodput, 1))
     if today.finish_s and recommended.finish_s:
         likely_s = (recommended.finish_s.p50, today.finish_s.p50)
-        yield card("Finish", *(dates.when(plan.schedule, seconds) for seconds in likely_s))
+        yield card("Likely finish", *(dates.when(plan.schedule, seconds) for seconds in likely_s))
+        late_s = (recommended.finish_s.p90, today.finish_s.p90)
+        yield card("9 times in 10 by", *(dates.when(plan.schedule, seconds) for seconds in late_s))
+    if today.deadline_chance is not None:
+        chances = (recommended.deadline_chance or 0, today.deadline_chance)
+        yield card("Chance of the deadline", *map(chance, chances))
     if today.cost and recommended.cost:
         costs = (recommended.cost.p50, today.cost.p50)
         yield card("Cost", *(rough_money(each, currency, 3) for each in costs))

@@ -8,7 +8,6 @@ from sim.advice.plan import Plan
 from sim.api.plan import forecast_charts
 from sim.report.blocks import assumptions, dates
 from sim.report.formatting import percent, short
-from sim.report.names import in_words
 from sim.report.page import CHART_WIDTH, Chart, Text
 
 LEAST_SWING = 0.002  # of the time that work takes: a doubt that moves it less is worth no word
@@ -16,6 +15,7 @@ MOST_BARS = 10
 
 _FIT = "goodput-sim fit reads it from recent records of your fleet"
 _MEASURE = "goodput-sim measure reads it from a run's logs"
+_AGAIN = "As it drifts, run goodput-sim measure on your logs each week"
 _HOW_TO_MEASURE = {  # by the start of the key
     "failures": _FIT,
     "cluster": _FIT,
@@ -33,10 +33,6 @@ def _that_matter(plan: Plan) -> list[Doubt]:
     return [doubt for doubt in plan.doubts if doubt.swing >= LEAST_SWING]
 
 
-def _ends(plan: Plan, doubt: Doubt) -> str:
-    return assumptions.range_in_words(doubt.range, plan.scenario.cluster.currency)
-
-
 def first(plan: Plan) -> Iterator[str]:
     """The input to measure first, how far it moves the answer, and how to measure it."""
     for doubt in _that_matter(plan)[:1]:
@@ -48,7 +44,12 @@ def first(plan: Plan) -> Iterator[str]:
                 dates.when(plan.schedule, end) for end in ends_s
             )
         how = next(how for start, how in _HOW_TO_MEASURE.items() if doubt.key.startswith(start))
-        yield f"Measure {short(doubt.key, 60)} first: it moves {effect}. {how}."
+        if doubt.range in plan.scenario.ranges:
+            yield f"Measure {short(doubt.key, 60)} first: it moves {effect}. {how}."
+        elif plan.scenario.is_assumed("failures"):
+            yield f"Measure your own failure rate first: it moves {effect}. {how}."
+        else:
+            yield f"Watch the failure rate: it moves {effect}. {_AGAIN}."
 
 
 def notes(plan: Plan) -> Iterator[Text]:
@@ -66,9 +67,6 @@ def charts(plan: Plan) -> Iterator[Chart]:
     draw = partial(forecast_charts.progress, plan=plan)
     yield Chart("forecast", caption, draw, (CHART_WIDTH, 3.8))
     if doubts := _that_matter(plan)[:MOST_BARS]:
-        labels = [f"{short(in_words(each.key), 34)}\n{_ends(plan, each)}" for each in doubts]
-        caption = "Each input at both ends of its 90% range, with the others at their middles."
-        draw = partial(
-            forecast_charts.doubts, doubts=doubts, labels=labels, middle=plan.recommended.trial
-        )
+        caption = "Each input at both ends of its 90% range. The black line is the middle job."
+        draw = partial(forecast_charts.doubts, doubts=doubts, plan=plan)
         yield Chart("doubts", caption, draw, (CHART_WIDTH, 1.5 + 0.5 * len(doubts)))

@@ -3,30 +3,32 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from textwrap import fill
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from sim.advice.doubts.ranking import Doubt
 from sim.advice.plan import Plan
-from sim.advice.tuning.trial import Trial
 from sim.engine.tally import Floats
 from sim.montecarlo.prepared import Prepared
 from sim.report.blocks import dates
+from sim.report.blocks.assumptions import ends_in_words
 from sim.report.charts import style
-from sim.report.formatting import chance
+from sim.report.formatting import chance, short
+from sim.report.names import in_words
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_BANDS = {"9 times in 10": (0.05, 0.95), "Half of the time": (0.25, 0.75)}
+_BANDS = {"8 times in 10": (0.1, 0.9), "Half of the time": (0.25, 0.75)}
 _MOST_TIMES_THE_MIDDLE = 2  # the width of the chart, if the band runs further
 
 
 def _extent_s(paces: Floats, job: Prepared, deadline_s: float | None) -> float:
     if not job.has_work:
         return job.duration_s
-    slow, middle = np.maximum(np.quantile(paces, [0.05, 0.5]), 1 / (20 * job.work_s))
+    slow, middle = np.maximum(np.quantile(paces, [0.1, 0.5]), 1 / (20 * job.work_s))
     return 1.06 * float(max(min(1 / slow, _MOST_TIMES_THE_MIDDLE / middle), deadline_s or 0))
 
 
@@ -61,25 +63,34 @@ def progress(figure: Figure, plan: Plan) -> None:
     style.legend_below(figure, columns=2)
 
 
-def doubts(figure: Figure, doubts: Sequence[Doubt], labels: Sequence[str], middle: Trial) -> None:
-    """Draw how far each input moves the finish, or else the goodput."""
+def doubts(figure: Figure, doubts: Sequence[Doubt], plan: Plan) -> None:
+    """Draw how far each input moves the finish, or else the goodput, with its value at each end."""
     axes = figure.subplots()
-    finishes_s = np.array([(each.finish_low_s, each.finish_high_s) for each in doubts], float)
-    if np.isfinite(finishes_s).all() and middle.goodput:
-        unit, unit_s = style.time_unit(finishes_s.max())
-        ends, centre = finishes_s / unit_s, middle.job.work_s / middle.goodput / unit_s
-        axes.set_xlabel(f"{unit.capitalize()} to finish")
-    else:
+    middle = plan.recommended.trial
+    ends = np.array([(each.finish_low_s, each.finish_high_s) for each in doubts], float)
+    is_a_finish = bool(np.isfinite(ends).all() and middle.goodput)
+    if not is_a_finish:
         ends = np.array([(each.goodput_low, each.goodput_high) for each in doubts])
-        centre = middle.goodput
-        style.percent_axis(axes.xaxis)
 
     axes.use_sticky_edges = False
     rows = range(len(doubts))
     colours = [style.BLUE, *[style.SKY] * (len(doubts) - 1)]
-    axes.barh(rows, np.ptp(ends, axis=1), 0.6, left=ends.min(axis=1), color=colours)
+    axes.barh(rows, np.ptp(ends, axis=1), 0.5, left=ends.min(axis=1), color=colours)
+    for row, doubt in enumerate(doubts):
+        values = ends_in_words(doubt.range, plan.scenario.cluster.currency)
+        left, right = sorted(zip(ends[row], values, strict=True))
+        for (place, value), shift, side in ((left, -3, "right"), (right, 3, "left")):
+            axes.annotate(value, (place, row), (shift, -3), textcoords="offset points", ha=side)
+    axes.margins(x=0.3)
+
+    centre = middle.job.work_s / middle.goodput if is_a_finish else middle.goodput
     axes.axvline(centre, color=style.INK, linewidth=1)
-    axes.set_yticks(rows, labels, fontsize=9)
+    if is_a_finish:
+        style.calendar_axis(axes.xaxis, plan.schedule.start)
+    else:
+        style.percent_axis(axes.xaxis)
+    axes.set_yticks(rows, [fill(short(in_words(each.key), 44), 22) for each in doubts], fontsize=9)
     axes.invert_yaxis()
     axes.grid(axis="y", visible=False)
-    figure.suptitle("What to measure first", **style.TITLE_OVER_LABELS)
+    moved = "finish" if is_a_finish else "goodput"
+    figure.suptitle(f"What moves the {moved} most", **style.TITLE_OVER_LABELS)

@@ -18,7 +18,6 @@ def text(result: PlanResult, folder: Path) -> str:
         f"{name}, tuned from {percent(result.today.goodput)} goodput to "
         f"{percent(recommended.goodput)}:",
         *(f"  {key}: {value}" for key, value in recommended.settings.items()),
-        "The seed is that of the plan's check, whose faults no search has met.",
     ]
     if trace := written["failures"].get("trace"):
         trace["file"] = os.path.relpath(os.path.realpath(trace["file"]), folder.resolve())

@@ -161,6 +161,7 @@ def _ledger(result: RunFacts) -> Iterator[Block]:
         yield Text(f"Unfinished: {simulated.unfinished:,} of {runs} gave up.", "bad")
     if simulated.finish_s and simulated.finish_s.p50:
         yield Text(f"Time to finish: {spread_text(simulated.finish_s, show_duration)}.")
+        yield Text("That is for exact inputs. For a date to promise, use plan.", "note")
     if result.cost and result.cost.p50:
         yield Text(f"Cost: {_cost(result.cost, result.scenario.cluster.currency)}.")
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from sim.base.messages import COMMAND_LINE, Message
-from sim.base.units import magnitude, show_duration, to_figures
+from sim.base.units import magnitude, show_duration
 from sim.report.formatting import RESTART_STEPS, listed, money, short
 from sim.report.names import in_words
 from sim.report.page import Block, Code, Folded, Heading, Table, Text
@@ -61,11 +61,10 @@ def blocks(scenario: Scenario) -> list[Block]:
 
 
 def in_a_line(scenarios: Sequence[Scenario]) -> Iterator[Text]:
-    """The facts that any of these scenarios assumes. Several of one section go by its name."""
-    keys = {key for scenario in scenarios for key in scenario.assumed}
-    facts = [key for key in sorted(keys) if isinstance(getattr(key_at(key), "label", None), Fact)]
+    """The values that any of these scenarios assumes. Several of one section go by its name."""
+    keys = sorted({key for scenario in scenarios for key in scenario.assumed})
     names = []
-    for section, members in groupby(facts, lambda key: key.partition(".")[0]):
+    for section, members in groupby(keys, lambda key: key.partition(".")[0]):
         first, *others = members
         names.append(section if others else short(first))
     if names:
@@ -107,10 +106,10 @@ def _inputs(scenario: Scenario) -> Iterator[_Input]:
             continue
         shown = value_in_words(path, value, scenario.cluster.currency)
         if path in ranges:
-            shown = range_in_words(ranges[path], scenario.cluster.currency)
+            shown = " to ".join(ends_in_words(ranges[path], scenario.cluster.currency))
         source = _DERIVED if ".".join(path) in derived else _source(origin_of.get(path))
-        if path == GPU_MTBF and (preset := _preset(origin_of.get(path))):
-            source = preset
+        if path == GPU_MTBF and (preset := scenario.preset):
+            source = f"The preset {preset}: {PRESETS[preset].source}"
         if value == "optimal" and source in (_DEFAULT, _UNSOURCED):
             source = "Found by the model"
         if source == _UNSOURCED and scenario.is_assumed(".".join(path)):
@@ -152,10 +151,10 @@ def value_in_words(key: KeyPath | str, value: Any, currency: str | None) -> str:
     return _WORDS.get(value, str(value))
 
 
-def range_in_words(doubt: Range, currency: str | None) -> str:
-    """Like "2 min to 15 min"."""
-    ends = (doubt.written(to_figures(end, 3)) for end in (doubt.low, doubt.high))
-    return " to ".join(value_in_words(doubt.path, end, currency) for end in ends)
+def ends_in_words(doubt: Range, currency: str | None) -> list[str]:
+    """Like "2 min" and "15 min"."""
+    ends = map(doubt.written, (doubt.low, doubt.high))
+    return [value_in_words(doubt.path, end, currency) for end in ends]
 
 
 def _source(origin: Origin | None) -> str:
@@ -168,10 +167,3 @@ def _source(origin: Origin | None) -> str:
     if isinstance(layer.source, Message):
         return f"Given with {COMMAND_LINE.say(layer.source)}"
     return _UNSOURCED
-
-
-def _preset(origin: Origin | None) -> str | None:
-    """The source of a failure rate that was given by a preset's name."""
-    written = origin.layer.data["failures"]["gpu_mtbf"] if origin else None
-    name = str(written).strip().lower()
-    return f"The preset {name}: {PRESETS[name].source}" if name in PRESETS else None

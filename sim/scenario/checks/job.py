@@ -32,6 +32,11 @@ def errors(scenario: Scenario) -> Iterator[Message]:
 
 def warnings(scenario: Scenario) -> Iterator[Message]:
     """The settings that do nothing, or that only cost time."""
+    has_a_range = any(each.key.endswith("_mtbf") for each in scenario.ranges)
+    if scenario.failures.drift and has_a_range:
+        yield finding(
+            "failures.drift", "does nothing beside a range of the rate. Widen that range."
+        )
     yield from _unused_recovery(scenario)
     yield from _costly_rungs(scenario)
     yield from _idle_times(scenario)

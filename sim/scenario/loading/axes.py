@@ -12,6 +12,7 @@ from pydantic import TypeAdapter, ValidationError
 from sim.base.errors import InputError, problem_of, quote
 from sim.base.messages import Message, either, given_as
 from sim.base.units import magnitude, to_figures, write_duration
+from sim.scenario.loading.ranges import range_in
 from sim.scenario.schema.keys import key_at, kind_of, rivals, unknown_key
 from sim.scenario.schema.values import Kind, problem_in
 
@@ -37,7 +38,9 @@ def values(key: str, given: str | Iterable[Any]) -> list[Any]:
     key_type = known.adapter
     try:
         items = _items(key, key_type, given)
-        written = [_as_written(key_type, item) for item in items]
+        doubts = [range_in(tuple(key.split(".")), item) for item in items]
+        pairs = zip(doubts, items, strict=True)
+        written = [doubt.text if doubt else _as_written(key_type, item) for doubt, item in pairs]
     except ValueError as error:
         raise InputError(problem_of(error), _VARY, key=key) from None
     distinct = {repr(value): value for value in written}  # A section is a dict, and has no hash.

@@ -9,7 +9,7 @@ from typing import Any
 from sim.base.errors import InputError, quote, suggest
 from sim.scenario.layer import KeyPath, Layer
 from sim.scenario.schema.keys import GPU_MTBF, is_unknown, key_at, keys, kind_of, replaced_by
-from sim.scenario.schema.presets import is_preset
+from sim.scenario.schema.presets import preset_named
 from sim.scenario.schema.scenario import Scenario
 from sim.scenario.schema.values import Kind, Steps, steps_in
 from sim.scenario.schema.workload import derive, sources
@@ -64,7 +64,7 @@ def _assumed_after(layer: Layer, earlier: list[KeyPath], settings: dict[str, Any
         return []
     kept = [path for path in earlier if layer.depth(path) < len(path)]
     listed = [f"{name}." for name in _listed_as_assumed(layer)]
-    if layer.depth(GPU_MTBF) == len(GPU_MTBF) and is_preset(layer.data["failures"]["gpu_mtbf"]):
+    if layer.depth(GPU_MTBF) == len(GPU_MTBF) and preset_named(layer.data["failures"]["gpu_mtbf"]):
         listed.append("failures.gpu_mtbf.")
     if not listed:
         return kept

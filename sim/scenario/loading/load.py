@@ -16,6 +16,7 @@ from sim.scenario.layer import History, KeyPath, Layer
 from sim.scenario.loading import python_values, ranges, yaml_text
 from sim.scenario.loading.layers import blame, merge, resolve
 from sim.scenario.schema.keys import keys_in, unknown_key
+from sim.scenario.schema.presets import preset_named
 from sim.scenario.schema.scenario import Scenario
 from sim.scenario.schema.values import problem_in
 
@@ -106,6 +107,7 @@ def build(layers: list[Layer], name: str, check_ends: bool = True) -> Scenario:
     for problem in checks.errors(scenario):
         raise blame(layers, tuple(str(problem.key).split(".")), Message(problem))
     scenario._ranges = found
+    scenario._preset = preset_named(settings["failures"].get("gpu_mtbf"))
     if check_ends:
         ranges.check_ends(scenario, layers)
     scenario._name = name

@@ -18,6 +18,9 @@ from sim.scenario.schema.sections import Fact, Lognormal
 from sim.scenario.schema.values import Kind, Steps, problem_in
 
 _TO = re.compile(r"\sto\s", re.IGNORECASE)
+_MEANT_AS_A_RANGE = re.compile(
+    r"[\d.]+ ?[a-df-z%/]*\s*(-|–|\.\.)\s*[\d.]+ ?[a-z%/]+", re.IGNORECASE
+)
 _NO_NUMBERS = (None, Kind.WORD, Kind.FILE, Kind.GPU)
 
 
@@ -37,7 +40,15 @@ def _number(value: Any) -> float:
 def range_in(path: KeyPath, written: object) -> Range | None:
     """The range that `written` is at this key, if it is one. Raises ValueError for a bad one."""
     key = key_at(path)
-    if not key or key.kind in _NO_NUMBERS or not isinstance(written, str):
+    if not key or key.kind in _NO_NUMBERS or not isinstance(written, str | list):
+        return None
+    if (
+        _MEANT_AS_A_RANGE.fullmatch(written[:100])
+        if isinstance(written, str)
+        else len(written) == 2
+    ):
+        raise ValueError(f"{quote(written)} is not one value. For a range, write LOW to HIGH.")
+    if isinstance(written, list):
         return None
     ends = [end.strip() for end in _TO.split(written)]
     if len(ends) == 1:

@@ -21,9 +21,10 @@ PRESETS = {
 }
 
 
-def is_preset(given: object) -> bool:
-    """Whether a rate is given by a preset's name."""
-    return str(given).strip().lower() in PRESETS
+def preset_named(given: object) -> str | None:
+    """The name of the preset that `given` names, if it names one."""
+    name = str(given).strip().lower()
+    return name if name in PRESETS else None
 
 
 def preset_or_time(given: object) -> object:

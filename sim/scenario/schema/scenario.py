@@ -161,7 +161,7 @@ class Failures(Section):
     drift: Annotated[Factor | None, Setting("Drift of the failure rate")] = None
     """The factor within which the coming rate stays, 9 times in 10. 1 says that it is exact.
 
-    Default: 2, or 3 for a preset or another MTBF that is assumed.
+    Default: 2, or 3 for a preset.
     """
     weibull_shape: Annotated[Shape | None, Fact("Weibull shape")] = None
     """The shape of the gaps between the job's faults. Below 1 they come in bursts."""
@@ -391,6 +391,7 @@ class Scenario(Section):
     _derived: Derived | None = PrivateAttr(None)
     _work_steps: int | None = PrivateAttr(None)
     _ranges: tuple[Range, ...] = PrivateAttr(())
+    _preset: str | None = PrivateAttr(None)
 
     def __repr__(self) -> str:
         return f"<Scenario {quote(self.name)} on {self.cluster.gpus:,} GPUs; to_dict() has it all>"
@@ -423,6 +424,11 @@ class Scenario(Section):
     def ranges(self) -> tuple[Range, ...]:
         """The facts that were written as `LOW to HIGH`. Their keys hold the middles."""
         return self._ranges
+
+    @property
+    def preset(self) -> str | None:
+        """The preset's name, if `failures.gpu_mtbf` was given by one."""
+        return self._preset
 
     def is_assumed(self, key: str) -> bool:
         """Whether the value of a dotted key is assumed, or any in its section."""
@@ -473,6 +479,8 @@ class Scenario(Section):
             del written[section][name]
         if self.work_steps:
             written["job"]["work"] = f"{self.work_steps} steps"
+        if self.preset:
+            written["failures"]["gpu_mtbf"] = self.preset
         for each in self.ranges:
             *sections, name = each.path
             holder = written
