@@ -18,8 +18,8 @@ from sim.advice.money.schedule import Schedule
 from sim.advice.settings import (
     checkpoints,
     decision,
-    frameworks,
     notice,
+    pasting,
     retention,
     spares,
     timeout,
@@ -195,14 +195,9 @@ class Plan:
 
     @cached_property
     def pasted(self) -> Pasted | None:
-        """Its settings for each framework. They need a step time, and a best interval."""
-        job = self.recommended.job
-        steps = checkpoints.in_steps(job, self.recommended.interval_s)
-        if not steps or self.best.edge == "high":
-            return None
-        timeout_s = frameworks.safe_timeout_s(job.detection.timeout, job)
-        keep = self.retention.keep if self.retention else None
-        return frameworks.settings(steps, timeout_s, keep, self.recommended.has_notice)
+        """Its settings for each framework."""
+        has_best = self.evidence.best.edge != "high"
+        return pasting.lines(self.today, self.recommended, self.retention, has_best)
 
     @cached_property
     def sizes(self) -> SizeAdvice | None:

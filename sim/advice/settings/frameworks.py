@@ -147,3 +147,8 @@ def settings(
         pasted.texts[framework.name] = framework.separator.join(lines).format(**values)
         pasted.notes[framework.name] = " ".join(filter(None, notes)).format(**values)
     return pasted
+
+
+def saves_on_notice(framework: str | None) -> bool:
+    """Whether pasted lines alone can make it save on Slurm's signal. None is the default one."""
+    return framework not in ("torchtitan", "maxtext")
