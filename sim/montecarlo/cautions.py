@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from sim.base.messages import Message
-from sim.montecarlo import breakdown
 from sim.montecarlo.precision import LEAST_FAULTS
 from sim.montecarlo.prepared import Prepared
 from sim.montecarlo.runs import Runs
@@ -22,28 +21,8 @@ def unfinished(job: Prepared, count: int, runs: int) -> Message:
     return Message(text, key="workload" if job.work_is_derived else "job.work")
 
 
-def _draining_pool(job: Prepared, runs: Runs, simulated: Simulated) -> Iterator[Message]:
-    """A pool that lasts for this job only because it starts full."""
-    if job.spare_nodes is None or not simulated.pool or job.recovery.drop_replica:
-        return
-    waiting = simulated.shares["waiting"]
-    if breakdown.long_run_waiting(job, runs, job.spare_nodes) <= 2 * waiting + 0.01:
-        return
-    limit = simulated.pool.long_run_waiting
-    if limit is None:
-        later = "longer: simulate a longer job.duration to see how much"
-    else:
-        later = f"more and more, up to a limit of about {limit:.0%}"
-    text = (
-        f"the pool starts full, so this job waits {waiting:.1%} of the time, but in the long run "
-        f"it would wait {later}. Add spares, or repair sooner."
-    )
-    yield Message(text, key="cluster.spare_nodes")
-
-
 def of_runs(job: Prepared, runs: Runs, simulated: Simulated) -> Iterator[Message]:
     """Whatever makes `simulated`, the summary of these runs, less than it seems."""
-    yield from _draining_pool(job, runs, simulated)
     if simulated.unfinished:
         yield unfinished(job, simulated.unfinished, simulated.runs)
     faults = round(simulated.faults * simulated.runs)

@@ -64,7 +64,7 @@ def test_a_pool_that_lasts_only_for_this_run_gets_a_warning(spares, warned):
         "16k_spares",
         {"cluster.spare_nodes": spares, "checkpoint.interval": "8m", "simulation.runs": 10},
     )
-    assert any("in the long run" in warning for warning in result.warnings) == warned
+    assert any("the pool starts full" in warning for warning in result.warnings) == warned
 
 
 def test_too_few_spares_never_finish():

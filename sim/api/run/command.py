@@ -9,7 +9,7 @@ from sim.advice.money import cost
 from sim.advice.tuning.interval import Intervals
 from sim.advice.tuning.search import Peak
 from sim.api.options import runner_for
-from sim.api.run import bursts
+from sim.api.run import bursts, pool
 from sim.api.run import detail as run_detail
 from sim.api.run.facts import RunFacts, Timing
 from sim.api.run.page import page
@@ -107,6 +107,7 @@ def evaluate(scenario: Scenario, job: Prepared, runner: Runner) -> RunResult:
         if tolerance is not None:
             outcome = verdict.judge(simulated.goodput, analytic.exact.goodput, tolerance)
     found = _cautions(job, interval, runs, simulated)
+    found += pool.draining(job, interval_s, runs, runner)
     return RunResult(
         scenario=scenario,
         job_mtbf_s=job.core.mtbf_s,
