@@ -18,7 +18,6 @@ from sim.advice.money.schedule import Schedule
 from sim.advice.settings import (
     checkpoints,
     decision,
-    notice,
     pasting,
     retention,
     spares,
@@ -197,7 +196,7 @@ class Plan:
     def pasted(self) -> Pasted | None:
         """Its settings for each framework."""
         has_best = self.evidence.best.edge != "high"
-        return pasting.lines(self.today, self.recommended, self.retention, has_best)
+        return pasting.lines(self.scenario, self.today, self.recommended, self.retention, has_best)
 
     @cached_property
     def sizes(self) -> SizeAdvice | None:
@@ -246,6 +245,4 @@ class Plan:
         found += job.ends_too_soon(self.interval.best_s or 0)
         found += retention.cautions(job, self.retention)
         found += self.roadmap.cautions()
-        if self.recommended.has_notice:
-            found += notice.cautions(self.evidence.notice)
         return found

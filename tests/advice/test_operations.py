@@ -44,13 +44,9 @@ def notice_for(overrides, runner):
     return notice.advise(tuner.tune(job), tuner)
 
 
-def test_the_notice_covers_a_step_and_two_checkpoints_and_says_what_the_signal_does(runner):
+def test_the_notice_covers_a_step_and_two_checkpoints(runner):
     advice = notice_for({"job.step_time": "10s", "checkpoint.persist": "30s"}, runner)
     assert advice.sbatch == "#SBATCH --signal=TERM@240"  # 10 + 2 × 90, in whole minutes
-    [caution] = notice.cautions(advice)
-    assert "only once the job saves on SIGTERM" in caution
-    assert "scheduler.notice" in warned_of(plan(QUIET, {"scheduler.notice": 0}))
-    assert "scheduler.notice" not in warned_of(plan(QUIET))
 
 
 def test_no_notice_is_advised_where_it_would_cost_goodput(runner):

@@ -1,114 +1,103 @@
-"""A plan's settings, as each training framework spells them.
-
-Each line is checked against the source of megatron-core 0.21, torchtitan 0.2 and 0.4,
-Lightning 2.6, Transformers 5.27, MaxText 0.2 and PyTorch 2.13.
-"""
+"""What each training framework can do, and the whole block to paste for it."""
 
 import math
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
+from sim.advice.settings import notice, spelling
+from sim.advice.settings.spelling import Wanted
 from sim.montecarlo.prepared import Prepared
 
 
 @dataclass(frozen=True)
 class Framework:
-    """How one framework is set. Its texts are templates of `steps`, `seconds` and `keep`."""
+    """How one framework is set."""
 
     id: str  # as in job.framework, which its versions share
     name: str
-    interval: tuple[str, ...]  # with whatever turns checkpoints on
-    note: str  # where the settings go, and what would defeat them
-    timeout: tuple[str, ...] = ()  # only one that starts to apply after the first step
-    timeout_note: str = ""
-    keep: tuple[str, ...] = ()  # how many checkpoints
-    keep_note: str = ""
-    signal_note: str = "It takes no checkpoint on SIGTERM, which only ends it: add a handler first."
-    separator: str = " "
+    spell: Callable[[Wanted], Iterator[str]]
+    place: str  # where its lines go
+    interval_note: str = ""
+    timeout_note: str = "Raise the timeout if a rank can wait longer."
+    keep_note: str = ""  # a template of `count`: the number to keep, in words
+    signal: Literal["TERM", "USR1"] | None = None  # on which it saves
+    signal_lag_s: int = 0  # that it waits before that save
 
 
 class Pasted(NamedTuple):
-    """What to paste and what to know about it, by the framework's name, and the timeout in it."""
+    """What to paste and what to know about it, by the framework's name, and the timeout in it.
+
+    A framework that has nothing to paste, or cannot follow the plan, has no text.
+    """
 
     texts: dict[str, str]
     notes: dict[str, str]
     timeout_s: int | None
 
 
-LEAST_KEPT = 2  # torchtitan refuses 1, as the newest may be half written
-
-_SHORTEN_LATER = (
-    "covers start-up too, so leave it long. After the first step and a barrier, have every rank "
-    "call torch.distributed.distributed_c10d._set_pg_timeout(timedelta(seconds={seconds}), group) "
-    "for each of its process groups. PyTorch keeps that call private."
-)
+_IN_A_RECIPE = "In your recipe's function, before it returns config."
+_KEEPS_ALL = "This keeps every checkpoint. To bound the storage, keep {count}."
+_PLAN_AGAIN = "It cannot save on the notice that this plan counts on: plan again with --framework"
 
 FRAMEWORKS = (
     Framework(
-        id="megatron",
-        name="Megatron-LM",
-        interval=("--save-interval {steps}",),
-        note="Needs --save. Any --save-retain-interval must be a multiple of {steps}.",
-        timeout=("--distributed-timeout-seconds-after-init {seconds}",),
-        keep_note="It keeps every checkpoint, unless --save-retain-interval is set.",
-        signal_note="For a last checkpoint on SIGTERM, add --exit-signal-handler.",
+        "megatron",
+        "Megatron-LM",
+        spelling.megatron,
+        "After your other flags, with --save.",
+        interval_note="Any --save-retain-interval must be a multiple of --save-interval.",
+        signal="TERM",
     ),
     Framework(
-        id="torchtitan",
-        name="torchtitan 0.2",
-        interval=("--checkpoint.enable", "--checkpoint.interval {steps}"),
-        note="On the command line.",
-        timeout=("--comm.train_timeout_seconds {seconds}",),
+        "megatron-bridge",
+        "Megatron Bridge",
+        spelling.megatron_bridge,
+        "Before pretrain(cfg, ...), with checkpoint.save set.",
+        interval_note="Any save_retain_interval must be a multiple of save_interval.",
+        signal="TERM",
+    ),
+    Framework(
+        "torchtitan",
+        "torchtitan 0.2",
+        spelling.torchtitan_0_2,
+        "On the command line.",
         timeout_note="A resumed job keeps comm.init_timeout_seconds throughout.",
-        keep=("--checkpoint.keep_latest_k {keep}",),
+        keep_note=_KEEPS_ALL,
+    ),
+    Framework("torchtitan", "torchtitan 0.3", spelling.torchtitan_0_3, _IN_A_RECIPE),
+    Framework("torchtitan", "torchtitan 0.4", spelling.torchtitan_0_4, _IN_A_RECIPE),
+    Framework("lightning", "Lightning", spelling.lightning, "Before trainer.fit().", signal="USR1"),
+    Framework(
+        "huggingface",
+        "Hugging Face",
+        spelling.hugging_face,
+        "Before trainer.train().",
+        interval_note="With load_best_model_at_end, evaluate at the steps that it saves.",
+        keep_note="Without a save_total_limit, it keeps every checkpoint.",
+        signal="TERM",
+        signal_lag_s=3,
     ),
     Framework(
-        id="torchtitan",
-        name="torchtitan 0.4",
-        interval=(
-            "from torchtitan.components.checkpointer import CheckpointManager",
-            "config.checkpointer = config.checkpointer or CheckpointManager.Config()",
-            "config.checkpointer.interval = {steps}",
-        ),
-        note="In your recipe's function, before it returns config.",
-        timeout=("config.comm.train_timeout_seconds = {seconds}",),
-        keep=("config.checkpointer.keep_latest_k = {keep}",),
-        separator="\n",
-    ),
-    Framework(
-        id="lightning",
-        name="Lightning",
-        interval=("ModelCheckpoint(every_n_train_steps={steps})",),
-        note="Add it to the Trainer's callbacks. With no monitor, it keeps the latest checkpoint.",
-        timeout_note=f"The strategy's timeout {_SHORTEN_LATER}",
-        keep_note="To undo a corruption, pass save_top_k=-1, and delete all but the last {keep}.",
-        signal_note="It saves and requeues on SIGUSR1, so write USR1 for TERM in the #SBATCH line.",
-    ),
-    Framework(
-        id="huggingface",
-        name="Hugging Face",
-        interval=('save_strategy="steps"', "save_steps={steps}"),
-        note=(
-            "In TrainingArguments. A resumed job takes save_steps from its checkpoint's "
-            "trainer_state.json, so change it there too. With load_best_model_at_end, evaluate "
-            "by steps, with eval_steps a divisor of {steps}."
-        ),
-        timeout_note=f"ddp_timeout {_SHORTEN_LATER}",
-        keep=("save_total_limit={keep}",),
-        keep_note="With load_best_model_at_end, the best one counts too, so keep one more.",
-        signal_note="For a last checkpoint on SIGTERM, add enable_jit_checkpoint=True.",
-        separator=", ",
-    ),
-    Framework(
-        id="maxtext",
-        name="MaxText",
-        interval=("enable_checkpointing=true", "checkpoint_period={steps}"),
-        note="On the command line. enable_continuous_checkpointing overrides the period.",
-        timeout_note="It has no such timeout.",
-        keep=("max_num_checkpoints_to_keep={keep}",),
-        signal_note="enable_autocheckpoint=true saves on JAX's preemption notice: try it first.",
+        "maxtext",
+        "MaxText",
+        spelling.maxtext,
+        "On the command line.",
+        interval_note="enable_continuous_checkpointing overrides the period.",
+        timeout_note="It has no such timeout, and does not get that gain.",
+        keep_note=_KEEPS_ALL,
     ),
 )
+
+
+def versions(framework: str | None) -> list[Framework]:
+    """The versions of a framework, from the oldest. None is the default one."""
+    return [each for each in FRAMEWORKS if each.id == (framework or FRAMEWORKS[0].id)]
+
+
+def saves_on_notice(framework: str | None) -> bool:
+    """Whether pasted lines alone can make it save on Slurm's signal. None is the default one."""
+    return all(each.signal for each in versions(framework))
 
 
 def safe_timeout_s(wanted_s: float, job: Prepared) -> int | None:
@@ -124,31 +113,42 @@ def safe_timeout_s(wanted_s: float, job: Prepared) -> int | None:
     return math.ceil(max(wanted_s, checkpoint_s))
 
 
-def settings(
-    steps: int, timeout_s: int | None, keep: int | None = None, signalled: bool = False
-) -> Pasted:
-    """What to paste, by the framework's name. No timeout in it applies to start-up.
+def _batch_script(framework: Framework, notice_s: int | None) -> Iterator[str]:
+    """The lines that bring the signal to the ranks, and give them the time to save."""
+    if not notice_s or not framework.signal:
+        return
+    line = notice.sbatch(notice_s + framework.signal_lag_s, framework.signal)
+    if framework.signal == "USR1":  # the handler requeues the job
+        yield f"{line} --requeue  # srun must start the ranks: USR1 ends torchrun"
+    else:  # unlike --shutdown-timeout, the variable is no error to an older torchrun
+        yield line
+        yield f"export TORCH_ELASTIC_SHUTDOWN_TIMEOUT={notice_s}  # torchrun needs PyTorch 2.12+"
 
-    `keep` is a number of checkpoints, and `signalled` says that Slurm will warn of the time limit.
-    """
-    values = {"steps": steps, "seconds": timeout_s, "keep": keep and max(keep, LEAST_KEPT)}
-    pasted = Pasted({}, {}, timeout_s)
+
+def _notes(framework: Framework, wanted: Wanted) -> Iterator[str]:
+    yield framework.place
+    if wanted.notice_s and framework.signal:
+        yield "The shell lines go atop a batch script that uses srun."
+    elif wanted.notice_s:
+        yield f"Your own handler needs the signal {wanted.notice_s} s before the limit."
+    if wanted.steps:
+        yield framework.interval_note
+    if wanted.keeps_more:
+        least = f", and at least {wanted.keep}" if wanted.keep else ""
+        yield framework.keep_note.format(count=f"{wanted.times_as_many} × today's count{least}")
+    if wanted.timeout_s:
+        yield framework.timeout_note
+
+
+def settings(wanted: Wanted) -> Pasted:
+    """The whole block for each framework. No timeout in it applies to start-up."""
+    pasted = Pasted({}, {}, wanted.timeout_s)
     for framework in FRAMEWORKS:
-        lines = list(framework.interval)
-        notes = [framework.note]
-        if timeout_s:
-            lines += framework.timeout
-            notes.append(framework.timeout_note)
-        if keep:
-            lines += framework.keep
-            notes.append(framework.keep_note)
-        if signalled:
-            notes.append(framework.signal_note)
-        pasted.texts[framework.name] = framework.separator.join(lines).format(**values)
-        pasted.notes[framework.name] = " ".join(filter(None, notes)).format(**values)
+        if wanted.notice_s and not framework.signal and not wanted.has_handler:
+            pasted.notes[framework.name] = f"{_PLAN_AGAIN} {framework.id}."
+            continue
+        lines = [*_batch_script(framework, wanted.notice_s), *framework.spell(wanted)]
+        if text := "\n".join(filter(None, lines)):
+            pasted.texts[framework.name] = text
+            pasted.notes[framework.name] = " ".join(filter(None, _notes(framework, wanted)))
     return pasted
-
-
-def saves_on_notice(framework: str | None) -> bool:
-    """Whether pasted lines alone can make it save on Slurm's signal. None is the default one."""
-    return framework not in ("torchtitan", "maxtext")

@@ -1,12 +1,10 @@
 """How much notice of a time limit to ask for, and what a last checkpoint then gains."""
 
 import math
-from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from sim.advice.tuning.trial import Trial, Tuner
 from sim.base.internal import INTERNAL
-from sim.base.messages import Message
 from sim.base.units import MINUTE, write_duration
 from sim.montecarlo.prepared import Prepared
 
@@ -26,6 +24,11 @@ class NoticeAdvice:
     gain: float
     gain_stderr: float | None
     margin: float | None = field(metadata=INTERNAL)
+
+
+def sbatch(notice_s: float, signal: str = "TERM") -> str:
+    """The line that asks Slurm for this notice, or for the most that it can give."""
+    return f"#SBATCH --signal={signal}@{min(notice_s, LONGEST_SIGNAL_S):.0f}"
 
 
 def to_ask_for_s(job: Prepared) -> float:
@@ -77,21 +80,10 @@ def advise(best: Trial, tuner: Tuner) -> NoticeAdvice | None:
     return NoticeAdvice(
         notice_s=notice_s,
         today_s=job.allocations.notice_s,
-        sbatch=f"#SBATCH --signal=TERM@{notice_s:.0f}" if notice_s <= LONGEST_SIGNAL_S else None,
+        sbatch=sbatch(notice_s) if notice_s <= LONGEST_SIGNAL_S else None,
         interval_s=trial.interval_s,
         goodput=trial.goodput,
         gain=gain.value,
         gain_stderr=gain.stderr,
         margin=gain.margin,
     )
-
-
-def cautions(advice: NoticeAdvice | None) -> Iterator[Message]:
-    """What a job that has no notice yet must know before it pastes the #SBATCH line."""
-    if advice and advice.sbatch and not advice.today_s:
-        text = (
-            "add the #SBATCH line only once the job saves on SIGTERM, or the signal just ends it "
-            "early. Slurm signals what srun started, and not the batch script, up to 60 s sooner "
-            "than asked. A launcher between the two must pass the signal on, and wait for the save."
-        )
-        yield Message(text, key="scheduler.notice")

@@ -3,53 +3,40 @@
 from collections.abc import Iterator
 
 from sim.advice.plan import Plan
-from sim.advice.settings.frameworks import FRAMEWORKS, Framework
+from sim.advice.settings.frameworks import FRAMEWORKS, versions
 from sim.report.page import Block, Code, Folded, Heading, Text
 
-_ON_THE_TIMEOUT = "The timeout starts after the first step. Raise it if a rank can wait longer."
 
-
-def _sbatch(plan: Plan) -> list[Code]:
-    notice = plan.evidence.notice
-    if notice and notice.sbatch and plan.recommended.has_notice:
-        return [Code(notice.sbatch)]
-    return []
-
-
-def _own(plan: Plan) -> list[Framework]:
-    """The versions of the job's framework, or else of the first, from the oldest."""
-    named = plan.scenario.job.framework or FRAMEWORKS[0].id
-    return [framework for framework in FRAMEWORKS if framework.id == named]
+def _own(plan: Plan) -> str:
+    """The name of the newest version of the job's framework."""
+    return versions(plan.scenario.job.framework)[-1].name
 
 
 def lines(plan: Plan) -> list[Block]:
-    """What to paste, for the newest version of the job's framework."""
-    if not plan.pasted:
-        return [Heading("To paste"), *_sbatch(plan)] if _sbatch(plan) else []
-    name = _own(plan)[-1].name
-    return [Heading(f"To paste for {name}"), *_sbatch(plan), Code(plan.pasted.texts[name])]
+    """What to paste for the job's framework."""
+    name = _own(plan)
+    if not plan.pasted or name not in plan.pasted.texts:
+        return []
+    return [Heading(f"To paste for {name}"), Code(plan.pasted.texts[name])]
 
 
 def notes(plan: Plan) -> Iterator[Text]:
     """What to know about those lines."""
-    if plan.pasted:
-        yield Text(plan.pasted.notes[_own(plan)[-1].name], "note")
-        if plan.pasted.timeout_s and _own(plan)[-1].timeout:
-            yield Text(_ON_THE_TIMEOUT, "note")
+    if plan.pasted and (note := plan.pasted.notes.get(_own(plan))):
+        yield Text(note, "note")
 
 
 def others(plan: Plan) -> Iterator[Block]:
     """The same for its older versions, and for every framework if the job names none."""
     if not plan.pasted:
         return
-    offered = _own(plan) if plan.scenario.job.framework else FRAMEWORKS
+    named = plan.scenario.job.framework
+    offered = {each.name for each in (versions(named) if named else FRAMEWORKS)} - {_own(plan)}
     blocks: list[Block] = []
-    for name in (each.name for each in offered if each is not _own(plan)[-1]):
-        blocks += [
-            Text(f"{name}: {plan.pasted.notes[name]}", "note"),
-            Code(plan.pasted.texts[name]),
-        ]
+    for name, note in plan.pasted.notes.items():
+        if name in offered:
+            blocks.append(Text(f"{name}: {note}", "note"))
+            if name in plan.pasted.texts:
+                blocks.append(Code(plan.pasted.texts[name]))
     if blocks:
-        yield Folded(
-            "Other versions" if plan.scenario.job.framework else "Other frameworks", blocks
-        )
+        yield Folded("Other versions" if named else "Other frameworks", blocks)

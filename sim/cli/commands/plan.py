@@ -7,6 +7,7 @@ from typer import Option
 
 import sim
 from sim.cli import options
+from sim.scenario.schema.values import FRAMEWORKS
 
 Levers = Annotated[
     list[str] | None,
@@ -24,7 +25,7 @@ Framework = Annotated[
     str | None,
     Option(
         metavar="NAME",
-        help="Whose settings to show: megatron, torchtitan, lightning, huggingface or maxtext.",
+        help=f"Whose settings to show: {', '.join(FRAMEWORKS)}.",
     ),
 ]
 Write = Annotated[Path | None, Option(metavar="FILE", help="Write the recommended scenario.")]

@@ -22,12 +22,13 @@ from sim.scenario.schema.presets import PRESETS, preset_or_time
 
 RULES = ("optimal", "young", "daly")
 STARTS = ("recorded", "random")
-FRAMEWORKS = ("megatron", "torchtitan", "lightning", "huggingface", "maxtext")
+FRAMEWORKS = ("megatron", "megatron-bridge", "torchtitan", "lightning", "huggingface", "maxtext")
 NEEDS = ("in_process", "replace_node", "full_restart")  # the rungs of the ladder, lightest first
 
 _LONGEST_CURRENCY = 12
 _FRAMEWORK_NAMES = {
     "megatronlm": "megatron",
+    "megatronbridge": "megatron-bridge",
     "pytorchlightning": "lightning",
     "transformers": "huggingface",
     "hf": "huggingface",

@@ -20,7 +20,19 @@ from sim.scenario.schema.sections import Fact, Section, Setting
 from sim.scenario.schema.values import NUMBER, Chance, Kind, read_as, within
 
 # Dense BF16, from the makers' data sheets. The A100 aside, their PCIe and NVL cards are slower.
-PEAK_TFLOPS = {"a100": 312, "h100": 989, "h200": 989, "b200": 2250, "gb200": 2500, "mi300x": 1300}
+PEAK_TFLOPS = {
+    "a100": 312,
+    "h100": 989,
+    "h200": 989,
+    "gh200": 989,
+    "b200": 2250,
+    "b300": 2250,
+    "gb200": 2500,
+    "gb300": 2500,
+    "mi300x": 1300,
+    "mi325x": 1300,
+    "mi355x": 2500,
+}
 FLOP_PER_PARAMETER_AND_TOKEN = 6  # 2 forward and 4 backward, without attention
 
 _WORDS_BESIDE_A_GPU = re.compile(r"nvidia|amd|instinct|hgx|dgx|sxm\d?|hbm\de?|\d+gb|nvl72")
@@ -29,6 +41,8 @@ _WORDS_BESIDE_A_GPU = re.compile(r"nvidia|amd|instinct|hgx|dgx|sxm\d?|hbm\de?|\d
 def _parse_gpu(value: Any) -> str:
     words = re.split(r"[\s_-]+", str(value).strip().lower())
     name = "".join(word for word in words if not _WORDS_BESIDE_A_GPU.fullmatch(word))
+    if "nvl72" in words and name in ("b200", "b300"):  # that rack holds the faster Grace parts
+        name = f"g{name}"
     if name not in PEAK_TFLOPS:
         # The nearest name would be another GPU, so all are listed.
         problem = f"{quote(value)} is not a GPU whose speed is known. {suggest('', PEAK_TFLOPS)}"
