@@ -9,6 +9,7 @@ from sim.advice.settings import frameworks, pasting
 from sim.advice.settings.spelling import Wanted
 from sim.montecarlo.preparing import prepare
 from sim.scenario.schema import values
+from sim.scenario.schema.workload import Workload
 
 EVERYTHING = Wanted(77, 100, 240, has_handler=True, keep=8, times_as_many=3, keep_every=2)
 COUNTS = [(2, 8), (50, 150)]  # today's, and then enough for a corruption and today's history
@@ -202,7 +203,7 @@ def test_history_follows_todays_interval_if_that_is_a_habit(written, today_s, la
     ],
 )
 def test_gpus_are_read_as_their_makers_write_them(written, read):
-    assert sim.load("llama3_405b", {"workload.gpu": written}).workload.gpu == read
+    assert Workload(parameters="405B", gpu=written).gpu == read
 
 
 @pytest.mark.parametrize(("wanted_s", "pasted_s"), [(0, None), (10, 186), (600.2, 601)])
