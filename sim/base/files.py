@@ -1,13 +1,14 @@
 """Users' files in and our files out: bounded reads, and writes that are whole or absent."""
 
+import fcntl
 import math
 import os
 import shutil
 import signal
 import tempfile
 import threading
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import charset_normalizer
@@ -20,6 +21,9 @@ OPENING = 64  # bytes
 # Excel writes Windows-1252, and PowerShell UTF-16. Latin-1 fits any bytes.
 NARROW_ENCODINGS = ["utf_8", "cp1252", "latin_1"]
 WIDE_ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be", "utf_32"]
+_STAGING = ".writing-"
+_RANDOM_ENDING = "[a-z0-9_]" * 8  # as tempfile makes them
+_LOCK = ".lock"  # in a staging folder, and held for as long as its command lives
 
 
 def encoding_of(data: bytes) -> str:
@@ -79,27 +83,31 @@ def write_files(
     folder: Path,
     files: Mapping[str, Content],
     *,
-    stale: Iterable[str] = (),
+    earlier: Collection[str] | None = None,
     inputs: Iterable[Path] = (),
 ) -> None:
-    """Put `files` in `folder`, all or none, and remove the `stale` ones. Other files stay.
+    """Put `files` in `folder`, all or none, and in their order. Other files stay.
 
-    Raises InputError if the folder cannot be written to, or if one of `inputs` would be lost.
+    With `earlier`, the files of an earlier report, those go and no others may be replaced.
+    Raises InputError if the folder cannot be written to, or if such a file or an input would be
+    lost.
     """
     targets = [folder / name for name in files]
-    to_remove = [folder / name for name in stale if name not in files]
+    to_remove = [folder / name for name in earlier or () if name not in files]
     protected = [path for path in inputs if path.exists()]
     try:
         for target in targets + to_remove:
             _check_replaceable(target, protected)
+        if earlier is not None:
+            _check_are_free(folder / name for name in files if name not in earlier)
         with _staging_folder(folder) as staging:
             for name, content in files.items():
                 _write(staging / name, content)
             with uninterrupted():
-                for name in files:
-                    os.replace(staging / name, folder / name)
                 for path in to_remove:
                     path.unlink(missing_ok=True)
+                for name in files:
+                    os.replace(staging / name, folder / name)
     except OSError as error:
         problem = f"cannot be written to ({error.strerror}). Choose another place."
         raise InputError(problem, str(folder)) from None
@@ -113,15 +121,40 @@ def _check_replaceable(target: Path, protected: list[Path]) -> None:
         raise InputError(f"is an input, and would be overwritten. {mend}", str(target))
 
 
+def _check_are_free(targets: Iterable[Path]) -> None:
+    for target in filter(os.path.lexists, targets):
+        problem = "is not from an earlier report, and would be overwritten."
+        raise InputError(f"{problem} Move it, or choose another folder.", str(target))
+
+
 @contextmanager
 def _staging_folder(folder: Path) -> Iterator[Path]:
-    """A temporary folder inside `folder`, so that a move out of it is atomic."""
+    """A temporary folder inside `folder`, so that a move out of it is atomic.
+
+    It takes its name only once it is locked, so no other command can take it for abandoned.
+    """
     folder.mkdir(parents=True, exist_ok=True)
-    staging = Path(tempfile.mkdtemp(prefix=".writing-", dir=folder))
+    _clear_abandoned(folder)
+    staging = Path(tempfile.mkdtemp(prefix=".", dir=folder))
     try:
-        yield staging
+        with (staging / _LOCK).open("w") as lock:
+            with suppress(OSError):  # Lustre may have no locks, and then nothing is cleared.
+                fcntl.flock(lock, fcntl.LOCK_EX)
+            staging = staging.rename(folder / (_STAGING + staging.name.removeprefix(".")))
+            yield staging
     finally:
         shutil.rmtree(staging, ignore_errors=True)
+
+
+def _clear_abandoned(folder: Path) -> None:
+    """Remove the staging folders of killed commands, whose locks ended with them."""
+    for staging in folder.glob(_STAGING + _RANDOM_ENDING):
+        if staging.is_symlink():
+            continue
+        with suppress(OSError):
+            with (staging / _LOCK).open("a") as lock:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            shutil.rmtree(staging)
 
 
 def _write(path: Path, content: Content) -> None:

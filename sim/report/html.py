@@ -62,8 +62,8 @@ def write_report(
 ) -> Path:
     """Write the report whole or not at all, in place of the last one in `folder`.
 
-    Returns the path of its HTML. Raises `InputError` rather than replace one of `inputs`.
-    `may_fork` lets other processes share the drawing.
+    Returns the path of its HTML. Raises `InputError` rather than replace one of `inputs`, or a file
+    that no report wrote. `may_fork` lets other processes share the drawing.
     """
     charts = list(charts_in(page.blocks))
     images = (draw_on_all_cores if may_fork else draw)(charts, ["svg", "png"])
@@ -72,9 +72,10 @@ def write_report(
 
     listing = _LIST_START + " ".join(files) + _LIST_END
     html = _fill("report.html", page, voice, images)
-    files[_REPORT] = html.replace("<head>", f"<head>\n{listing}", 1)
+    # The list lands first, so that a kill leaves no file of ours unlisted.
+    files = {_REPORT: html.replace("<head>", f"<head>\n{listing}", 1), **files}
 
-    write_files(folder, files, stale=_earlier_files(folder), inputs=inputs)
+    write_files(folder, files, earlier=_earlier_files(folder), inputs=inputs)
     return folder / _REPORT
 
 
@@ -103,13 +104,15 @@ def _fill(template: str, page: Page, voice: Voice, images: Images) -> str:
 
 
 def _earlier_files(folder: Path) -> list[str]:
-    """The files that the last report here listed as its own."""
+    """The last report here, and the files that it listed as its own."""
     try:
         with (folder / _REPORT).open(errors="replace") as file:
             top = file.read(_LIST_WITHIN)
     except OSError:
         return []
-    _, _, from_list = top.partition(_LIST_START)
+    _, has_list, from_list = top.partition(_LIST_START)
+    if not has_list:
+        return []
     listed, _, _ = from_list.partition(_LIST_END)
     in_folder = [name for name in listed.split() if name == Path(name).name]
-    return [name for name in in_folder if name.endswith(_REMOVABLE)]
+    return [_REPORT, *(name for name in in_folder if name.endswith(_REMOVABLE))]
