@@ -4,6 +4,12 @@ import json
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
+from sim.base.units import HOUR, parse_duration, show_duration
+from sim.fleet import estimates
+from sim.scenario.schema import drift
+from sim.scenario.schema.presets import PRESETS
+
+PRESET = "llama3"
 _ASSUMED = "A plan names these as guesses. When you fill one in, take its key off this list."
 
 
@@ -28,6 +34,23 @@ def placeholder(key: str, value: Any, meaning: str) -> Setting:
     return Setting(key, value, f"FILL IN: {meaning}", assumed=True)
 
 
+def borrowed_rate(why: str, quiet_gpu_time_s: float) -> Iterator[Setting]:
+    """The rate where records show none: a preset's, unless their time without a fault rules it out.
+
+    Either is assumed, and has the drift of a preset.
+    """
+    preset = PRESETS[PRESET]
+    least_s, _ = estimates.exponential(0, quiet_gpu_time_s).gpu_mtbf_interval_s
+    if least_s:
+        why += f", which says only that one GPU's MTBF is over {show_duration(least_s)}"
+    if least_s <= parse_duration(preset.gpu_mtbf):
+        origin = f"{why}; this is another fleet's ({preset.source})"
+        yield placeholder("failures.gpu_mtbf", PRESET, origin)
+        return
+    yield placeholder("failures.gpu_mtbf", f"{least_s / HOUR:.6g}h", f"{why}; this is that bound")
+    yield placeholder("failures.drift", f"{drift.BORROWED:g}", "as wide as for a borrowed rate")
+
+
 def quoted(name: str) -> str:
     """A user's text as a YAML string. JSON's quoting is valid YAML."""
     return json.dumps(name, ensure_ascii=False)
@@ -36,10 +59,20 @@ def quoted(name: str) -> str:
 def text(preamble: str, description: str, settings: Sequence[Setting], width: int) -> str:
     """The whole file. Sections come in the order of their first keys, and notes after `width`."""
     opening = [Setting("format", 1, above=[preamble]), Setting("description", quoted(description))]
-    lines = list(_lines([*opening, *settings], 0, width))
+    lines = list(_lines([*opening, *map(_with_sources, settings)], 0, width))
     if assumed := [setting.key for setting in settings if setting.assumed]:
         lines += [f"# {_ASSUMED}", "assumed:", *(f"  - {key}" for key in assumed)]
     return "".join(f"{line}\n" for line in lines)
+
+
+def _with_sources(setting: Setting) -> Setting:
+    """A measured setting, with its comments marked as those that a report may show."""
+    if setting.assumed or setting.is_off:
+        return setting
+    return setting._replace(
+        note=setting.note and f"source: {setting.note}",
+        above=[f"source: {line}" for line in setting.above],
+    )
 
 
 def _lines(settings: Iterable[Setting], depth: int, width: int) -> Iterator[str]:

@@ -7,12 +7,15 @@ import numpy as np
 from sim.base.errors import InputError
 from sim.base.messages import Message, argument
 from sim.fleet import backtest, estimates, steadiness
-from sim.fleet.estimates import Flags, Rate
+from sim.fleet.estimates import Flags
 from sim.fleet.formats.slurm.layout import EXPORT
 from sim.fleet.jobs import outliers, stops
 from sim.fleet.jobs.attempts import Attempts
 from sim.fleet.jobs.records import FAULT_STATES, Log
 from sim.fleet.observations import Observations, SizeClass
+
+# A crash ends a job in the first, a hang in the next two, and a watchdog's restart in the last.
+_MAY_HIDE_FAULTS = ("FAILED", "TIMEOUT", "CANCELLED", "REQUEUED")
 
 
 def observe(log: Log, sources: str) -> Observations:
@@ -38,8 +41,10 @@ def observe(log: Log, sources: str) -> Observations:
     timeline = _timeline(attempts, failed)
     steady = steadiness.assess(timeline) if timeline else None
     merged = int(attempts.in_states(choices[in_use]).sum() - failed.sum())
+    is_settled = failed.any() or log.options.failure_states
+    to_choose = [] if is_settled else [state for state in _MAY_HIDE_FAULTS if state in log.states]
     warnings = [
-        *_warnings(attempts, failed, by_states),
+        *_warnings(attempts, failed, to_choose),
         *attempts.warnings,
         *outliers.warnings(attempts, choices[in_use]),
         *_warnings_of_times(log, steady is not None, merged),
@@ -59,6 +64,7 @@ def observe(log: Log, sources: str) -> Observations:
         by_size=_by_size(attempts, failed),
         size_exponent=estimates.size_exponent(attempts.gpus, attempts.elapsed_s, failed),
         stops=stops.describe(attempts),
+        states_to_choose=to_choose,
     )
 
 
@@ -103,7 +109,7 @@ def _by_size(attempts: Attempts, failed: Flags) -> list[SizeClass]:
     return classes
 
 
-def _warnings(attempts: Attempts, failed: Flags, by_states: dict[str, Rate]) -> list[str]:
+def _warnings(attempts: Attempts, failed: Flags, to_choose: list[str]) -> list[str]:
     """What may make the rate wrong, and how to mend it."""
     from_slurm = attempts.log.from_slurm
     warnings = []
@@ -117,8 +123,8 @@ def _warnings(attempts: Attempts, failed: Flags, by_states: dict[str, Rate]) -> 
             "some failures lack a whole NodeList or an End, "
             "so jobs that one node took down count as several."
         )
-    if not failed.any() and any(rate.failures for rate in by_states.values()):
-        cause = "no job ended in a state that counts, but some did in others."
+    if to_choose:
+        cause = f"no job ended in a state that counts, but some did in {', '.join(to_choose)}."
         warnings.append(Message(cause, " Choose with ", argument("--failure-states"), "."))
     return warnings
 

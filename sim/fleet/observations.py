@@ -38,6 +38,7 @@ class Observations:
     by_size: list[SizeClass] = field(default_factory=list)
     size_exponent: Parameter | None = None
     stops: Stops | None = None
+    states_to_choose: list[str] = field(default_factory=list)  # where the faults may be hiding
 
     # Only from traces.
     trace: TraceFacts | None = None

@@ -44,6 +44,11 @@ def durations(column: Column, unit_s: float | None = None) -> list[float]:
     return column.read(parse)
 
 
+def single_spaced(name: str) -> str:
+    """A name as people read it, who cannot tell one run of spaces from another."""
+    return " ".join(name.split())
+
+
 def _count(cell: str) -> int | None:
     if cell.lower() in BLANK:
         return None

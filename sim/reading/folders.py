@@ -2,10 +2,10 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from sim.base.errors import InputError
-from sim.reading.source import PathLike
+from sim.reading.source import PathLike, name_of
 
 DEEPEST = 12  # folders below one that is named
 MOST_ENTRIES = 200_000  # in those folders, of any kind
@@ -17,6 +17,21 @@ def identity(path: PathLike) -> object:
         return path
     status = os.stat(path)
     return status.st_dev, status.st_ino
+
+
+def common(paths: Iterable[PathLike]) -> str:
+    """The deepest folder that holds all these files and folders. Pipes are in none."""
+    whole = [os.path.abspath(path) for path in paths if path != "-"]
+    folders = [path for path in whole if os.path.isdir(path)]
+    folders += [os.path.dirname(path) for path in whole if os.path.isfile(path)]
+    return os.path.commonpath(folders or [os.sep])
+
+
+def name_from(folder: str, path: PathLike) -> str:
+    """What a report calls a file in `folder`. The folders above that are the user's own affair."""
+    if path == "-" or not os.path.isfile(path):
+        return name_of(os.path.basename(path))
+    return os.path.relpath(path, folder)
 
 
 def within(folder: str, passed_over: re.Pattern[str]) -> Iterator[str]:

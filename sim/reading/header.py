@@ -43,6 +43,11 @@ def find_header(source: Source, aliases: Aliases, chosen: Mapping[str, str]) -> 
     return max(candidates, key=_merit)
 
 
+def squeezed(name: str) -> str:
+    """A column's name in lower case, and without its spaces."""
+    return "".join(name.lower().split())
+
+
 def bare_name(name: str) -> str:
     """A column's name in lower-case letters, less its unit: `runtime` for `Run time in hours`."""
     words = _words(name)
@@ -81,12 +86,12 @@ def _names(line: str, separator: str) -> list[str]:
 
 
 def _roles(names: list[str], aliases: Aliases, chosen: Mapping[str, str]) -> dict[str, int]:
-    lower_names = [name.lower() for name in names]
+    lower_names = [squeezed(name) for name in names]
     bare_names = [bare_name(name) for name in names]
     roles = {}
     for role, name in chosen.items():
-        if name.lower() in lower_names:
-            roles[role] = lower_names.index(name.lower())
+        if squeezed(name) in lower_names:
+            roles[role] = lower_names.index(squeezed(name))
     for role, options in aliases.items():
         found = [bare_names.index(option) for option in options if option in bare_names]
         free = [index for index in found if index not in roles.values()]

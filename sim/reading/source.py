@@ -47,7 +47,9 @@ class Source:
 
     `head` is its first megabyte or so, for telling the format. A zip archive has no text, and its
     bytes are in `archive`. A file that is unreadable, empty, not text or past a limit raises
-    InputError, here or as it is read.
+    InputError, here or as it is read. A no-break space is read as a space.
+
+    Warnings go into reports, so they call it `name`, which by default has no folder.
 
     A `lenient` source is for logs, whose writers die in mid-line. It is UTF-8 unless it begins
     with UTF-16's mark, may hold runs of NULs, and ends with a warning where its gzip is cut. Its
@@ -55,9 +57,14 @@ class Source:
     """
 
     def __init__(
-        self, path: PathLike, on_read: OnRead = lambda _: None, *, lenient: bool = False
+        self,
+        path: PathLike,
+        on_read: OnRead = lambda _: None,
+        *,
+        name: str | None = None,
+        lenient: bool = False,
     ) -> None:
-        self.name = name_of(path)
+        self.name = name or name_of(os.path.basename(path))
         self.warnings: list[str] = []
         self.archive = b""
         self.lenient = lenient
@@ -80,7 +87,7 @@ class Source:
         part = copy.copy(self)
         part.name = f"{self.name}, sheet {quote(title)}"
         part.archive = b""
-        part.head = head
+        part.head = _with_plain_spaces(head)
         part._rest = ((text, 0) for text in rest)
         return part
 
@@ -149,7 +156,7 @@ class Source:
     def _reported(self) -> Iterator[str]:
         for text, size in self._rest:
             self._on_read(size)
-            yield text
+            yield _with_plain_spaces(text)
 
     def _read(self, path: PathLike) -> Iterator[tuple[str, int]]:
         """Each chunk of text, with the bytes that it took in the file. The last is empty."""
@@ -198,6 +205,10 @@ class _Bytes(io.RawIOBase):
         if self.size > MAX_BYTES:
             raise InputError(TOO_LARGE, self.name)
         return count
+
+
+def _with_plain_spaces(text: str) -> str:
+    return text.replace("\u00a0", " ").replace("\u202f", " ").replace("\u2007", " ")
 
 
 def name_of(path: PathLike) -> str:

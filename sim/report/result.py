@@ -14,6 +14,7 @@ from sim.base.messages import PYTHON, Voice
 from sim.report.formatting import plural, printable
 from sim.report.frames import Columns, frame
 from sim.report.page import Page, charts_in
+from sim.scenario.loading import shared_trace
 from sim.scenario.schema.scenario import Scenario
 
 if TYPE_CHECKING:
@@ -28,7 +29,7 @@ FORMAT = 1
 
 def _plain(value: Any, voice: Voice) -> Any:
     if isinstance(value, Scenario):
-        return value.to_dict()
+        return shared_trace.to_share(value)
     if dataclasses.is_dataclass(value):
         public = [field.name for field in dataclasses.fields(value) if field.metadata != INTERNAL]
         return {name: _plain(getattr(value, name), voice) for name in public}
@@ -75,9 +76,14 @@ class Result(ABC):
 
     def json_in(self, voice: Voice) -> str:
         """Its JSON, with any messages in this voice."""
-        return (
-            json.dumps({"format": FORMAT, **_plain(self, voice)}, indent=2, allow_nan=False) + "\n"
-        )
+        return json.dumps(self._dict_in(voice), indent=2, allow_nan=False) + "\n"
+
+    def _dict_in(self, voice: Voice) -> dict[str, Any]:
+        plain = {"format": FORMAT, **_plain(self, voice)}
+        scenario = getattr(self, "scenario", None)
+        if scenario and (trace := scenario.failures.trace):
+            plain[shared_trace.DIGEST_KEY] = shared_trace.digest(Path(trace.file))
+        return plain
 
     def write_report(
         self, folder: Path, voice: Voice, spared: Iterable[Path] = (), may_fork: bool = False
@@ -92,7 +98,7 @@ class Result(ABC):
 
     def to_dict(self) -> dict[str, Any]:
         """Plain dicts, lists, numbers and text, with None for what is unknown."""
-        return {"format": FORMAT, **_plain(self, PYTHON)}
+        return self._dict_in(PYTHON)
 
     def to_json(self) -> str:
         """What `--json` prints."""
@@ -124,7 +130,8 @@ class Result(ABC):
             folder: It is made if need be. An earlier report in it is replaced; other files stay.
 
         Raises:
-            InputError: The folder cannot be written to, or an input would be overwritten.
+            InputError: The folder cannot be written to, or an input or a file that no report wrote
+                would be overwritten.
         """
         return self.write_report(Path(folder).expanduser(), PYTHON)
 

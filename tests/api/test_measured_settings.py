@@ -3,6 +3,7 @@ from pathlib import Path
 import pytest
 
 import sim
+from sim.api.measure.scenario import _pauses
 
 MEGATRON = "iteration {0}/ 500 | consumed samples: 8 | elapsed time per iteration (ms): 1000.0 |"
 TORCHTITAN = "step: {0}  loss: 2.1  memory: 1GiB"
@@ -42,3 +43,11 @@ def test_what_the_log_does_not_show_is_listed_as_assumed(cli):
         "checkpoint.persist",
         "job.duration",
     }
+
+
+@pytest.mark.parametrize(("count", "assumed"), [(19, True), (20, False)])
+def test_a_few_pauses_are_assumed_and_their_spread_reaches_the_longest(count, assumed):
+    setting = _pauses([10.0] * (count - 1) + [300.0], 86400)
+    assert setting.assumed == assumed
+    pauses = sim.load("16k_async", {setting.key: setting.value}).detection.pauses
+    assert count * pauses.chance_above(300) == pytest.approx(0.5, rel=1e-3)

@@ -29,7 +29,7 @@ def test_gzip_on_standard_input(cli, monkeypatch):
     )
 
 
-@pytest.mark.parametrize(("failed", "mtbf_h"), [(1, 100), (0, 27.1085)])
+@pytest.mark.parametrize(("failed", "mtbf_h"), [(1, 100), (0, 50800)])
 def test_the_written_scenario_runs_with_the_fitted_rate(cli, failed, mtbf_h):
     Path("jobs.csv").write_text(f"gpus,duration,failed\n10,10h,{failed}\n")
     assert cli("fit", "jobs.csv", "--write", "fleet.yaml").status == 0
@@ -91,7 +91,8 @@ def test_names_from_a_file_stay_text(cli):
 
 def test_stops_are_shown_and_the_scenario_that_has_them_runs(cli):
     Path("jobs.csv").write_text("gpus,duration,state\n8,4h,TIMEOUT\n8,2h,PREEMPTED\n")
-    page = cli("fit", "jobs.csv", "--write", "fleet.yaml", "--no-report").out
+    states = "--failure-states", "NODE_FAIL"
+    page = cli("fit", "jobs.csv", *states, "--write", "fleet.yaml", "--no-report").out
     assert "1 timeout and 1 preemption" in page
     assert "Every 6 h." in page
     assert "time_limit: 4h" in Path("fleet.yaml").read_text()
@@ -112,3 +113,30 @@ def test_what_the_records_do_not_show_is_listed_as_assumed(cli, failed):
         "job.duration",
         *([] if failed else ["failures.gpu_mtbf"]),
     }
+
+
+@pytest.mark.parametrize("state", ["FAILED", "CANCELLED"])
+def test_no_scenario_is_written_until_the_states_are_chosen(cli, state):
+    Path("jobs.csv").write_text(f"gpus,duration,state\n8,10h,{state}\n8,10h,COMPLETED\n")
+    arguments = "fit", "jobs.csv", "--write", "fleet.yaml", "--no-report"
+    refused = cli(*arguments)
+    assert (refused.status, "--failure-states" in refused.err) == (2, True)
+    assert not Path("fleet.yaml").exists()
+    assert cli(*arguments, "--failure-states", state).status == 0
+    assert sim.load("fleet.yaml").failures.observed.failures == 1
+
+
+@pytest.mark.parametrize("space", [" ", "\u00a0"])
+def test_spaces_in_a_header_do_not_matter(tmp_path, space):
+    header = "Job Id|State|Elapsed Raw|N Nodes|Alloc Tres|Node List".replace(" ", space)
+    path = tmp_path / "sacct.txt"
+    path.write_text(f"{header}\n1|NODE_FAIL|100|4|cpu=4,gres/gpu=16|gpu[1-4]\n")
+    assert sim.fit(path, gpus_per_node=8).gpu_mtbf_s == 1600
+
+
+def test_spaces_make_no_new_class(tmp_path):
+    path = tmp_path / "faults.csv"
+    path.write_text(
+        "time,node,class\n1d,a,GPU\u00a0 memory\n2d,b,GPU memory\n3d,c,GPU\u00a0memory\n"
+    )
+    assert sim.fit(path, nodes=8).trace.classes == {"GPU memory": 3}

@@ -40,12 +40,30 @@ def test_the_written_scenario_is_the_results_and_runs(cli):
     assert written == {"report.html", "result.json", "steps.png"}
 
 
-def test_too_few_faults_take_a_preset_that_is_marked(cli):
-    outcome = cli("measure", simple(), "--gpus", 8, "--write", "job.yaml", "--no-report")
-    (line,) = [line for line in Path("job.yaml").read_text().splitlines() if "gpu_mtbf:" in line]
-    assert "FILL IN" in line
-    assert "preset llama3" in line
-    assert "takes a preset" in words(outcome.err)
+def written(cli, path, gpus):
+    outcome = cli("measure", path, "--gpus", gpus, "--write", "job.yaml", "--no-report")
+    assert outcome.status == 0, outcome.err
+    return sim.load("job.yaml")
+
+
+def test_no_fault_borrows_a_preset_that_is_assumed(cli):
+    scenario = written(cli, simple(), 8)
+    assert scenario.preset == "llama3"
+    assert scenario.is_assumed("failures.gpu_mtbf")
+
+
+def test_a_long_time_without_a_fault_rules_the_preset_out(cli):
+    scenario = written(cli, log(*((3600 * n, f"step {n} loss 1") for n in range(1, 101))), 10_000)
+    assert scenario.failures.gpu_mtbf == pytest.approx(10**6 * 3600 / 3.68888, rel=1e-5)
+    assert scenario.failures.drift == 3
+    assert {"failures.gpu_mtbf", "failures.drift"} <= set(scenario.assumed)
+
+
+def test_even_one_fault_is_written_as_observed(cli):
+    rows = [(30 * step, f"step {step} loss 1") for step in range(1, 11)]
+    scenario = written(cli, log(*rows, (305, "failed (exitcode: 1) local_rank: 0")), 8)
+    assert (scenario.failures.observed.failures, scenario.failures.observed.gpus) == (1, 8)
+    assert not scenario.is_assumed("failures")
 
 
 def test_a_simple_log_keeps_a_short_answer(cli):

@@ -323,4 +323,4 @@ def test_damage_gives_a_result_or_an_error_that_names_the_file(
         told = sim.fit(path).files
     except sim.InputError as error:
         told = [error.source]
-    assert list(told) == [str(path)]
+    assert list(told) == [path.name]

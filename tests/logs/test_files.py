@@ -92,7 +92,7 @@ def test_a_corrupt_record_ends_an_event_file(tmp_path):
 def test_an_evaluations_event_file_is_no_attempt(tmp_path):
     saved(tmp_path, "train/events", event_file({"loss": 1}))
     saved(tmp_path, "validation/events", event_file({"eval/loss": 1}))
-    assert [stream.source for stream in read(tmp_path).streams] == [f"{tmp_path}/train/events"]
+    assert [stream.source for stream in read(tmp_path).streams] == ["train/events"]
 
 
 def test_a_chart_of_two_runs_gives_two_streams(tmp_path):
@@ -163,7 +163,7 @@ def test_a_broken_log_in_a_folder_gets_a_warning(tmp_path):
     saved(tmp_path, "train.log", TEXT)
     saved(tmp_path, "steps.csv", table().replace(f"3,{START + 6}", "3,soon"))
     (warning,) = read(tmp_path).warnings
-    assert warning.startswith(f"left out {tmp_path}/steps.csv:4")
+    assert warning.startswith("left out steps.csv:4")
 
 
 def test_too_many_files_are_refused(tmp_path, monkeypatch):

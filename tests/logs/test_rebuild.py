@@ -107,7 +107,8 @@ def test_planned_stops_go_to_the_scheduler():
     assert not scenario.scheduler.preempt_notice
     assert scenario.scheduler.queue_wait.median == pytest.approx((HOUR + 600) / 2)
     assert (scenario.restart.init, scenario.recovery.replace_node.time) == (240, 370)
-    assert "failures.gpu_mtbf" in [each.key for each in result.settings if each.assumed]
+    assert result.scenario.failures.observed.failures == result.faults
+    assert result.scenario.is_assumed("scheduler.notice")
     assert sim.run(sim.load(scenario, {"simulation.runs": 2}), workers=1).simulated.saved_stops
 
 

@@ -21,7 +21,7 @@ def texts(tmp_path, data):
 @pytest.mark.parametrize("ending", ["", "\n"])
 def test_common_encodings_open(tmp_path, encoding, name, rows_before, ending):
     text = f"{HEADER}{ROW * rows_before}2h,gpu02,{name}{ending}"
-    assert texts(tmp_path, text.encode(encoding)) == (text, text)
+    assert texts(tmp_path, text.encode(encoding)) == (text, text.replace("\u00a0", " "))
 
 
 @pytest.mark.parametrize(
@@ -31,7 +31,7 @@ def test_common_encodings_open(tmp_path, encoding, name, rows_before, ending):
 def test_a_character_that_the_first_chunk_cuts(tmp_path, encoding, unit, bytes_in_first_chunk):
     length = (CHUNK - bytes_in_first_chunk) // unit
     text = (HEADER + ROW * (length // len(ROW)))[:length] + "🔥节点\n"
-    assert texts(tmp_path, text.encode(encoding)) == (text, text)
+    assert texts(tmp_path, text.encode(encoding)) == (text, text.replace("\u00a0", " "))
 
 
 def test_utf_8_after_a_first_chunk_of_ascii(tmp_path):
@@ -57,4 +57,4 @@ def test_utf_8_that_looks_like_noise(tmp_path, line):
     "text", ["a: 1", "name: é\n", "# Größe\n", "name: café", "# 5 €\n", "nœud;durée\n1;2\n", "é: 1"]
 )
 def test_short_files(tmp_path, encoding, text):
-    assert texts(tmp_path, text.encode(encoding)) == (text, text)
+    assert texts(tmp_path, text.encode(encoding)) == (text, text.replace("\u00a0", " "))

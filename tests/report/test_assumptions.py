@@ -12,21 +12,22 @@ from sim.scenario.loading.load import load_layers, override, shipped_names
 JOB = """\
 # About the whole file.
 cluster:
-  gpus: 4096   # the order form
+  gpus: 4096   # source: the order form
   spare_nodes: 0
   repair_time: 1d
 failures:
-  # From the pager,
-  # last spring.
+  # Source: From the pager,
+  # which Ann ignores
+  # source: last spring.
   gpu_mtbf: 5y
   # weibull_shape: 0.7   # measured
   classes:
     "link #2": {weight: 3, needs: in_process}
-restart:   # timed by <b>hand</b>
+restart:   # source: timed by <b>hand</b>
   init: 3m
-  load: 2m   # the storage team
+  load: 2m   # source: the storage team
 checkpoint:
-  stall: 30s
+  stall: 30s   # our vendor lies
 """
 
 

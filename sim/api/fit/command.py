@@ -184,10 +184,11 @@ def _read_files(
 ) -> tuple[dict[str, str], list[Trace]]:
     """The format of each file, and the traces among them. Job records go into `log`."""
     on_read = reporter(paths, progress)
+    folder = folders.common(paths)
     file_formats = {}
     traces = []
     for path in paths:
-        source = Source(path, on_read)
+        source = Source(path, on_read, name=folders.name_from(folder, path))
         log.start_file(source.name)
         contents = formats.read(source, log)
         file_formats[source.name] = contents.format_name
@@ -248,6 +249,7 @@ def _result(
         trace=observed.trace,
         warnings=warnings,
         gpus=observed.gpus,
+        states_to_choose=observed.states_to_choose,
         rate=rate,
         survival=estimates.survival(observed.lengths, observed.failed),
         repairs_s=observed.repairs_s,

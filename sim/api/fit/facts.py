@@ -46,6 +46,7 @@ class FitFacts:
     trace: TraceFacts | None
     warnings: list[str]
     gpus: int = field(metadata=INTERNAL)  # of the largest job, or of the fleet
+    states_to_choose: list[str] = field(metadata=INTERNAL)  # where the faults may be hiding
     rate: Rate = field(metadata=INTERNAL, repr=False)
     survival: Survival | None = field(metadata=INTERNAL, repr=False, compare=False)
     repairs_s: Floats | None = field(metadata=INTERNAL, repr=False, compare=False)

@@ -9,7 +9,9 @@ from pathlib import Path
 from sim.api import scenario_file
 from sim.api.fit import stops as fleet_stops
 from sim.api.fit.facts import FitFacts
-from sim.api.scenario_file import Setting, placeholder, quoted
+from sim.api.scenario_file import Setting, borrowed_rate, placeholder, quoted
+from sim.base.errors import InputError
+from sim.base.messages import Message, argument, given_as
 from sim.base.units import HOUR, MINUTE, show_duration
 from sim.fleet.jobs.stops import QueueWait, Stops
 from sim.fleet.traces.outages import Repairs, TraceFacts
@@ -38,9 +40,16 @@ _NOT_MEASURED = [
 
 
 def text(result: FitFacts, folder: Path) -> str:
-    """The scenario's YAML, for a file in `folder`."""
+    """The scenario's YAML, for a file in `folder`. Raises InputError while the rate is a guess."""
+    if result.states_to_choose:
+        cause = (
+            f"no job ended in NODE_FAIL, but some did in {', '.join(result.states_to_choose)}, "
+            "so the failure rate is unknown. Say which states are faults with "
+        )
+        mend = ". If none of those is, give it NODE_FAIL."
+        raise InputError(Message(cause, argument("--failure-states"), mend), given_as("--write"))
     description = short("Fitted to " + ", ".join(result.files), 200)
-    settings = [*_cluster(result), _rate(result)]
+    settings = [*_cluster(result), *_rate(result)]
     if result.backtest and result.backtest.needed_drift:
         held = percent(result.backtest.held, 0)
         note = f"measured: with the default, 90% ranges held only {held} of the time"
@@ -67,15 +76,15 @@ def _cluster(result: FitFacts) -> Iterator[Setting]:
         yield Setting("cluster.spare_nodes", repairs.down_p99, note, is_off=True)
 
 
-def _rate(result: FitFacts) -> Setting:
+def _rate(result: FitFacts) -> Iterator[Setting]:
     low_s, high_s = result.gpu_mtbf_interval_s
     if not result.failures:
-        note = "no failure was seen, so this is only the lower bound"
-        return placeholder("failures.gpu_mtbf", _time(low_s, 6), note)
+        yield from borrowed_rate("no failure was seen", result.gpu_time_s)
+        return
     interval = f"95%: {show_duration(low_s)} to {show_duration(high_s)}"
     rate = f"One GPU's MTBF is {show_duration(result.gpu_mtbf_s)} ({interval})."
     seen = {"failures": result.failures, "gpu_time": _time(result.gpu_time_s, 12)}
-    return Setting("failures.observed", seen, above=[rate])
+    yield Setting("failures.observed", seen, above=[rate])
 
 
 def _bursts(result: FitFacts, trace: TraceFacts, folder: Path) -> Iterator[Setting]:
@@ -86,14 +95,16 @@ def _bursts(result: FitFacts, trace: TraceFacts, folder: Path) -> Iterator[Setti
             shape = f"{max(result.weibull_shape, 0.1):.2f}"
             yield Setting("failures.weibull_shape", shape, "measured", is_off=True)
     if trace.repairs and trace.repairs.bursty:
-        first_file = next(iter(result.files))
-        path = printable(os.path.relpath(first_file, folder))
+        path = Path(os.path.relpath(result.paths[0], folder))
+        note = ""
+        if os.pardir in path.parts and set(path.parent.parts) != {os.pardir}:
+            path, note = Path(path.name), "FILL IN: the trace's folder"
         why = (
             "Faults came in bursts, so this rate undersizes spares. "
             "To size them, put this in place of observed:"
         )
-        replay = {"file": quoted(path), "nodes": trace.nodes}
-        yield Setting("failures.trace", replay, is_off=True, above=[why])
+        replay = {"file": quoted(printable(str(path))), "nodes": trace.nodes}
+        yield Setting("failures.trace", replay, note, is_off=True, above=[why])
 
 
 def _classes(outages: dict[str, int]) -> Iterator[Setting]:
@@ -106,7 +117,7 @@ def _classes(outages: dict[str, int]) -> Iterator[Setting]:
         if label not in weights and len(weights) >= MAX_CLASSES - 1:
             label = "(other classes)"
         weights[label] += count
-    note = "measured counts. FILL IN: each may have its own detection and needs"
+    note = "measured counts"
     yield Setting("failures.classes", None, note)
     for label, weight in weights.items():
         yield Setting(f"failures.classes.{quoted(label)}", {"weight": weight})

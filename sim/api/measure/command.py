@@ -146,7 +146,7 @@ def _unknown(run: Analysis, restarts_s: list[float]) -> Iterator[tuple[str, str]
         )
 
 
-def _warnings(run: Analysis, gpus: int | None) -> Iterator[str]:
+def _warnings(run: Analysis) -> Iterator[str]:
     yield from run.warnings
     outages_s = of_sort(run.downtimes, "outage")
     if outages_s:
@@ -178,8 +178,6 @@ def _warnings(run: Analysis, gpus: int | None) -> Iterator[str]:
             "the only timed saves come before the first step or after the last. They give the "
             "stall, and are not in the goodput."
         )
-    if gpus and (why := suggested.why_no_rate(run)):
-        yield f"{why}, so the scenario takes a preset. Measure your fleet with fit."
 
 
 def _median(values: Sequence[float]) -> float | None:
@@ -223,7 +221,7 @@ def summarise(run: Analysis, gpus: int | None, found: files.Found) -> MeasureRes
         runs=len(run.runs),
         run=run.chosen + 1,
         scenario=scenario,
-        warnings=[*found.warnings, *_warnings(run, gpus)],
+        warnings=[*found.warnings, *_warnings(run)],
         settings=settings,
         paths=found.paths,
         progress=list(_progress(run.attempts)) if run.books else [],

@@ -2,13 +2,13 @@
 
 import math
 from collections.abc import Iterator
-from statistics import fmean, median
+from statistics import NormalDist, fmean, median
 
 import numpy as np
 
 from sim.api import scenario_file
 from sim.api.measure.facts import MeasureFacts
-from sim.api.scenario_file import Setting, placeholder
+from sim.api.scenario_file import Setting, borrowed_rate, placeholder
 from sim.base.units import HOUR, MINUTE, show_duration
 from sim.logs.formats import frameworks as formats
 from sim.logs.rebuild import downtime
@@ -16,14 +16,12 @@ from sim.logs.rebuild.analysis import Analysis
 from sim.logs.rebuild.downtime import FaultCost, of_sort
 from sim.logs.steps import Kind
 from sim.report.formatting import plural, short
-from sim.scenario.schema.presets import PRESETS
 
 COMMENT_COLUMN = 28
 _PREAMBLE = "Each comment gives a value's origin. One marked FILL IN is assumed: put in your own."
-LEAST_FAULTS = 3  # below this, a rate's 95% interval spans over a factor of 25
 LEAST_PAUSES = 5
+ENOUGH_PAUSES = 20  # with fewer, the next is the longest yet over 1 time in 20
 NEARLY = 0.9
-PRESET = "llama3"
 DRIFT = 1.1  # the last step time over the typical one, from which the last is taken
 
 # NeMo is left out: it runs on Lightning, but sets the interval and the timeout in its own ways.
@@ -43,7 +41,10 @@ def _time(seconds: float) -> str:
 
 
 def _spread(lengths_s: list[float]) -> dict[str, str]:
-    median_s, p90_s = np.quantile(lengths_s, [0.5, 0.9]).tolist()
+    return _lognormal(*np.quantile(lengths_s, [0.5, 0.9]).tolist())
+
+
+def _lognormal(median_s: float, p90_s: float) -> dict[str, str]:
     median_s = max(median_s, p90_s / 100, 0.001)
     return {"median": _time(median_s), "p90": _time(max(p90_s, median_s))}
 
@@ -58,26 +59,16 @@ def exposure(run: Analysis) -> tuple[int, float]:
     return faults, sum(attempt.end_at - attempt.start_at for attempt in run.attempts)
 
 
-def why_no_rate(run: Analysis) -> str | None:
-    """What keeps the log from giving a failure rate, if anything does."""
-    faults, _ = exposure(run)
-    if not run.books:
-        return "a failure rate needs a log with the times of its steps"
-    if faults < LEAST_FAULTS:
-        return f"a failure rate needs {LEAST_FAULTS} faults and the log has {faults or 'none'}"
-    return None
-
-
 def _failures(run: Analysis, gpus: int) -> Iterator[Setting]:
+    """The log's own faults, however few, come before another fleet's rate."""
     faults, trained_s = exposure(run)
-    too_few = why_no_rate(run)
-    if not too_few:
+    if not run.books:
+        yield from borrowed_rate("a rate needs a log with the times of its steps", 0)
+    elif not faults:
+        yield from borrowed_rate("the log has no fault", gpus * trained_s)
+    else:
         seen = {"failures": faults, "gpus": gpus, "over": _time(trained_s)}
         yield Setting("failures.observed", seen, "faults over training time, without planned stops")
-        return
-    preset = PRESETS[PRESET]
-    origin = f"{too_few}, so this is the preset {PRESET} ({preset.source})"
-    yield placeholder("failures.gpu_mtbf", preset.gpu_mtbf, origin)
 
 
 def _a_timeout_explains(run: Analysis, hang_s: float) -> bool:
@@ -107,9 +98,24 @@ def _detection(run: Analysis, cost: FaultCost | None) -> Iterator[Setting]:
 
     pauses_s = run.books.pauses_s.tolist()
     if len(pauses_s) >= LEAST_PAUSES and max(pauses_s) < cost.hang_s:
-        pauses = {"every": _time(exposure(run)[1] / len(pauses_s)), **_spread(pauses_s)}
-        origin = f"{len(pauses_s):,} pauses, the longest {show_duration(max(pauses_s))}"
-        yield Setting("detection.pauses", pauses, origin)
+        yield _pauses(pauses_s, exposure(run)[1])
+
+
+def _pauses(lengths_s: list[float], trained_s: float) -> Setting:
+    """A timeout must clear the longest pauses, so the spread is wide enough for the longest seen.
+
+    A few do not show how long they get, and are an assumption.
+    """
+    count, longest_s = len(lengths_s), max(lengths_s)
+    median_s, p90_s = np.quantile(lengths_s, [0.5, 0.9]).tolist()
+    deviations = NormalDist().inv_cdf
+    power = deviations(0.9) / deviations(1 - 0.5 / count)
+    p90_s = max(p90_s, median_s * (longest_s / median_s) ** power)
+    pauses = {"every": _time(trained_s / count), **_lognormal(median_s, p90_s)}
+    origin = f"{count:,} pauses, the longest {show_duration(longest_s)}"
+    if count < ENOUGH_PAUSES:
+        return placeholder("detection.pauses", pauses, f"only {origin}; measure a longer log")
+    return Setting("detection.pauses", pauses, origin)
 
 
 def _start_up_s(run: Analysis) -> tuple[float, str] | None:
@@ -173,14 +179,14 @@ def _scheduler(run: Analysis, limit: tuple[float, int] | None) -> Iterator[Setti
         yield Setting("scheduler.time_limit", _time(limit[0]), origin)
     warned = bool(limit) and _saved_at_stops(run, "time_limit", "clean_exit")
     if warned:
-        yield Setting("scheduler.notice", notice, took_one)
+        yield placeholder("scheduler.notice", notice, took_one)
     preemptions = sum(attempt.ended_by == "preemption" for attempt in run.attempts)
     if not preemptions or not run.books:
         return
     origin = f"training time over {plural(preemptions, 'preemption')}"
     yield Setting("scheduler.preempt_every", _time(exposure(run)[1] / preemptions), origin)
     if _saved_at_stops(run, "preemption"):
-        yield Setting("scheduler.preempt_notice", notice, took_one)
+        yield placeholder("scheduler.preempt_notice", notice, took_one)
     elif warned:
         yield Setting("scheduler.preempt_notice", "0s", "preemptions lost work")
 

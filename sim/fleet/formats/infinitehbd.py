@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from sim.base.units import DAY
 from sim.fleet.traces.trace import MAX_LINES, Fault, Trace, in_order
+from sim.reading.cells import single_spaced
 from sim.reading.json_items import Item
 from sim.reading.source import Source
 
@@ -56,7 +57,7 @@ def _event(source: Source, line: int, item: Any) -> _Event:
     try:
         time_s = _seconds(item["event_time"])
         fault_type = item.get("fault_type") or {}
-        kind = str(fault_type.get("Class", ""))
+        kind = single_spaced(str(fault_type.get("Class", "")))
         node = "" if item["node_id"] is None else str(item["node_id"]).strip()
         fault = Fault(time_s, node, kind, math.inf, source.name, line)
         is_end = _IS_END[item["event_type"].strip().lower()]

@@ -10,6 +10,7 @@ from sim.fleet.formats.job_table import OTHER_SCHEDULERS
 from sim.fleet.options import Options, any_columns
 from sim.fleet.traces.trace import MAX_LINES, Fault, Trace, in_order
 from sim.reading import timestamps
+from sim.reading.cells import single_spaced
 from sim.reading.header import Aliases, Header
 from sim.reading.source import Source
 from sim.reading.table import read_columns
@@ -38,7 +39,7 @@ def read(source: Source, header: Header, options: Options) -> Trace:
     else:
         [times_s] = timestamps.times([time_column], unit_s)
         repaired_s = [math.nan] * len(nodes)
-    kinds = columns["class"].cells if "class" in columns else [""] * len(nodes)
+    kinds = columns["class"].read(single_spaced) if "class" in columns else [""] * len(nodes)
     faults = map(Fault, times_s, nodes, kinds, repaired_s, repeat(source.name), time_column.lines)
     is_fault = [True] * len(nodes)
     if "event" in columns:

@@ -68,14 +68,16 @@ def read(paths: Sequence[PathLike], pattern: str | None, progress: Progress | No
     kept: list[Stream] = []
     others: list[Stream] = []
     errors: list[InputError] = []
+    folder = folders.common(names)
     protected = [path for path in names if not os.path.isdir(path)]
     for file in files:
+        shown = folders.name_from(folder, file.path)
         try:
-            streams = _streams(file, step_line, on_read, warnings)
+            streams = _streams(file, shown, step_line, on_read, warnings)
         except InputError as error:
             if file.is_named:
                 raise
-            errors.append(error)
+            errors.append(InputError(error.problem, shown, error.line, error.key))
         else:
             if not (file.is_named or any(map(_tells_something, streams))):
                 others += streams
@@ -94,16 +96,16 @@ def read(paths: Sequence[PathLike], pattern: str | None, progress: Progress | No
 
 
 def _streams(
-    file: _File, pattern: re.Pattern[str] | None, on_read: OnRead, warnings: list[str]
+    file: _File, name: str, pattern: re.Pattern[str] | None, on_read: OnRead, warnings: list[str]
 ) -> list[Stream]:
     if file.holds_events:
         with opened(file.path) as (packed, binary):
             if binary is not packed and binary.seek(MAX_BYTES + 1) > MAX_BYTES:
                 raise InputError(TOO_LARGE, file.path)
-            stream = tensorboard.read(binary, file.path, warnings)
+            stream = tensorboard.read(binary, name, warnings)
         on_read(os.path.getsize(file.path))
         return [stream]
-    source = Source(file.path, on_read, lenient=True)
+    source = Source(file.path, on_read, name=name, lenient=True)
     streams = _of_text(source, pattern)
     warnings += source.warnings
     return streams

@@ -13,6 +13,7 @@ from sim.report.page import Block, Code, Folded, Heading, Table, Text
 from sim.scenario.layer import KeyPath
 from sim.scenario.loading.layers import leaves
 from sim.scenario.loading.origins import Origin, origins
+from sim.scenario.loading.shared_trace import to_share
 from sim.scenario.loading.yaml_text import dump
 from sim.scenario.schema.keys import CLASSES, GPU_MTBF, key_at, kind_of
 from sim.scenario.schema.presets import PRESETS
@@ -56,7 +57,7 @@ def blocks(scenario: Scenario) -> list[Block]:
         Heading("Assumptions and their sources"),
         table(scenario),
         Text(_LEFT_OUT),
-        Folded("The scenario as YAML, to run it again", [Code(dump(scenario.to_dict()))]),
+        Folded("The scenario as YAML, to run it again", [Code(dump(to_share(scenario)))]),
     ]
 
 

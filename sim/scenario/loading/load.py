@@ -13,7 +13,7 @@ from sim.base.files import read_text
 from sim.base.messages import Message, naming_keys
 from sim.scenario.checks import job as checks
 from sim.scenario.layer import History, KeyPath, Layer
-from sim.scenario.loading import python_values, ranges, yaml_text
+from sim.scenario.loading import python_values, ranges, shared_trace, yaml_text
 from sim.scenario.loading.layers import blame, merge, resolve
 from sim.scenario.schema.keys import keys_in, unknown_key
 from sim.scenario.schema.presets import preset_named
@@ -130,6 +130,8 @@ def text_layer(text: str, source: str, file: Path | None = None) -> Layer:
         raise InputError(problem, source, line=1)
     is_result = isinstance(data.get("scenario"), dict) and "cluster" not in data
     if is_result:
+        if file:
+            shared_trace.locate(data, file.parent)
         data = data["scenario"]
         lines = {path[1:]: line for path, line in lines.items() if path[0] == "scenario"}
     return Layer(data, source, lines, file, text)

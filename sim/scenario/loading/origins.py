@@ -1,4 +1,7 @@
-"""Where each of a scenario's values came from, and what its file's comments say of it."""
+"""Where each of a scenario's values came from, and what its file's comments say of it.
+
+Reports are forwarded, so of a user's comments only the lines that start with `source:` are read.
+"""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -8,8 +11,11 @@ from ruamel.yaml import YAML, events
 
 from sim.scenario.layer import KeyPath, Layer
 from sim.scenario.loading.layers import merge
+from sim.scenario.loading.load import SHIPPED
 from sim.scenario.loading.yaml_text import with_plain_spaces
 from sim.scenario.schema.keys import keys
+
+_SOURCE = re.compile(r"source\s*:\s*(.*)", re.I)
 
 
 class Origin(NamedTuple):
@@ -46,6 +52,7 @@ class _Comments:
     def __init__(self, layer: Layer) -> None:
         self._line_of = layer.lines
         self._lines = _lines(with_plain_spaces(layer.text))
+        self._is_shipped = bool(layer.file and layer.file.parent == SHIPPED.resolve())
 
     def on(self, path: KeyPath) -> str:
         """The comment above and beside the key, or else that of the nearest section around it."""
@@ -54,9 +61,14 @@ class _Comments:
             if not number or number > len(self._lines):
                 continue
             parts = [*self._above(number - 1), self._lines[number - 1].comment]
-            if comment := " ".join(parts).strip():
+            if comment := " ".join(self._public(parts)).strip():
                 return comment
         return ""
+
+    def _public(self, comments: list[str]) -> list[str]:
+        if self._is_shipped:
+            return comments
+        return [found[1] for found in map(_SOURCE.match, comments) if found]
 
     def _above(self, index: int) -> list[str]:
         """The comment lines just above a line, back to any setting that is commented out.

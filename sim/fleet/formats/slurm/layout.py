@@ -13,7 +13,7 @@ from functools import cached_property
 
 from sim.base.files import BYTE_ORDER_MARK
 from sim.base.messages import Message, argument
-from sim.reading.header import TITLE_LINES
+from sim.reading.header import TITLE_LINES, squeezed
 from sim.reading.source import Source
 
 EXPORT = (
@@ -49,7 +49,7 @@ _SHAPES = {
     "elapsed": r"[\d:.-]*|INVALID",
     "": "",
 }
-_HEADER_WORD = re.compile(r"jobid|alloctres|timestart", re.I)
+_HEADER_WORD = re.compile(r"job *id|alloc *tres|time *start", re.I)
 _GAP_BETWEEN_WORDS = re.compile(r"(?<=[A-Za-z])[^A-Za-z]+(?=[A-Za-z])")
 _DASHES = re.compile(r" *-+(?: +-+)+ *")
 
@@ -160,8 +160,8 @@ def layout_from_fields(source: Source, fields: list[str]) -> Layout:
 
 
 def _names(words: list[str]) -> list[str]:
-    """Column names in lower case, without quotes or a width like %30."""
-    return [word.strip(' "' + BYTE_ORDER_MARK).partition("%")[0].lower() for word in words]
+    """Column names in lower case, without spaces, quotes or a width like %30."""
+    return [squeezed(word).strip('"' + BYTE_ORDER_MARK).partition("%")[0] for word in words]
 
 
 def _fixed_width_layout(line: str, dashes: str, header_end: int) -> Layout:
@@ -171,11 +171,14 @@ def _fixed_width_layout(line: str, dashes: str, header_end: int) -> Layout:
 
 
 def _delimited_layout(line: str, header_end: int) -> Layout | None:
-    """The layout, if the commonest gap between the line's words parts two of Slurm's names."""
+    """The layout, if the commonest gap between the line's words parts two of Slurm's names.
+
+    Spaces may be within names, so they part them only where nothing else does.
+    """
     gaps = Counter(_GAP_BETWEEN_WORDS.findall(line.replace('"', "")))
     if not gaps:
         return None
-    [(gap, _)] = gaps.most_common(1)
+    gap = max(gaps, key=lambda gap: (bool(gap.strip(" ")), gaps[gap]))
     delimiter = gap.strip(" ") or gap
     names = _names(line.split(delimiter))
     known = [name for name in names if name and (name in _SHAPES or "tres" in name)]
