@@ -8,6 +8,7 @@ from sim.montecarlo import statistics
 from sim.montecarlo.runs import Runs
 
 KEPT_RUNS = 5000  # enough to know the correlation, and little to hold for each of many points
+_ROUNDING = 1e-12  # of a figure, or of a variance: what is smaller comes from the arithmetic
 
 
 @dataclass(frozen=True)
@@ -54,12 +55,16 @@ def _correlation(new: Estimate, old: Estimate) -> float:
 
 def gain(new: Estimate, old: Estimate) -> Gain:
     """`new` minus `old`. The two may have different numbers of runs."""
+    rounding = _ROUNDING * max(abs(new.goodput), abs(old.goodput))
     value = new.goodput - old.goodput
+    if abs(value) <= rounding:
+        value = 0.0
     if new.stderr is None or old.stderr is None:
         return Gain(value, None, None)
     covariance = _correlation(new, old) * new.stderr * old.stderr
-    error = math.sqrt(max(new.stderr**2 + old.stderr**2 - 2 * covariance, 0.0))
-    if not error:
+    unpaired = new.stderr**2 + old.stderr**2
+    error = math.sqrt(max(unpaired - 2 * covariance, 0.0))
+    if error <= max(rounding, math.sqrt(_ROUNDING * unpaired)):
         return Gain(value, 0.0, 0.0)
     runs = min(each.runs for each in (new, old) if each.runs)
     return Gain(value, error, statistics.half_width(error, runs))

@@ -13,6 +13,7 @@ from sim.theory.exact import shares
 
 Verdict = Literal["agrees", "disagrees"]
 STANDARD_ERRORS = 4
+MOST_ALLOWED = 0.1  # a check that allows more would pass a wrong simulator too
 
 
 def _tails_s(core: Core, interval_s: float) -> float:
@@ -60,6 +61,8 @@ def tolerance(job: Prepared, interval_s: float, runs: Runs) -> float | None:
     return errors_allowed(len(runs)) * error + edge_effect(job, interval_s, runs)
 
 
-def judge(simulated: float, exact: float, allowed: float) -> Verdict:
-    """The verdict on two goodputs that may be `allowed` apart."""
-    return "agrees" if abs(simulated - exact) <= allowed else "disagrees"
+def judge(simulated: float, exact: float, allowed: float) -> Verdict | None:
+    """The verdict on two goodputs that may be `allowed` apart. Too easy a pass is none."""
+    if abs(simulated - exact) > allowed:
+        return "disagrees"
+    return "agrees" if allowed <= MOST_ALLOWED else None

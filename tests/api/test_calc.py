@@ -73,7 +73,10 @@ def test_a_workload_gives_the_stall_and_the_finish():
     result, by_hand = sim.calc(**WORKLOAD, interval="1h"), sim.calc(stall="28.35s", interval="1h")
     assert (result.analytic, result.levers) == (by_hand.analytic, by_hand.levers)
     useful_gpu_hours = 6 * 405e9 * 15.6e12 / 400e12 / 3600
-    assert result.gpu_hours == pytest.approx(useful_gpu_hours / by_hand.analytic.daly.goodput)
+    assert result.gpu_hours == pytest.approx(
+        useful_gpu_hours / by_hand.analytic.daly.goodput,
+        abs=16384,  # the last hour is cut short
+    )
     assert result.finish_s == pytest.approx(result.gpu_hours * 3600 / 16384)
     assert (by_hand.derived, by_hand.finish_s, by_hand.gpu_hours) == (None, None, None)
 
@@ -96,3 +99,20 @@ def test_a_hopeless_workload_has_no_finish():
 def test_a_workloads_errors_name_flags(changes, message):
     with pytest.raises(sim.InputError, match=message):
         sim.calc(**WORKLOAD | changes)
+
+
+def test_only_the_active_parameters_compute():
+    experts = sim.calc(**WORKLOAD, active_parameters="40.5B")
+    dense = sim.calc(**WORKLOAD)
+    assert experts.scenario.job.work == pytest.approx(dense.scenario.job.work / 10)
+    assert experts.scenario.checkpoint.stall == dense.scenario.checkpoint.stall
+
+
+@pytest.mark.parametrize("tokens", ["1B", "25B"])
+def test_a_short_job_gets_its_own_figure(tokens):
+    result = sim.calc(parameters="405B", tokens=tokens, tflops=400, stall="10m")
+    job = sim.load(result.scenario, {"simulation.runs": 20_000})
+    simulated = sim.run(job, engine="compiled", workers=1).simulated
+    assert result.short_job_goodput == pytest.approx(simulated.goodput, abs=4 * simulated.stderr)
+    assert result.analytic.exact.goodput < simulated.goodput - 8 * simulated.stderr
+    assert f"short job gets {result.short_job_goodput:.1%}" in result.page().title

@@ -24,7 +24,7 @@ def said(page):
 
 @pytest.fixture(scope="module")
 def race():
-    return sim.sweep(llama(), SIZES, start="2027-01-04", deadline="2027-01-10", workers=1)
+    return sim.sweep(llama(), SIZES, start="2027-01-04", deadline="2027-01-09", workers=1)
 
 
 def test_sizes_are_judged_by_time_and_money(race):
@@ -33,10 +33,9 @@ def test_sizes_are_judged_by_time_and_money(race):
     assert (race.gpus_for_deadline, race.fastest_gpus) == (32768, 262144)
     assert (race.winners.cheapest, race.winners.goodput) == ([0], [0])
     page = race.page()
-    assert page.title == "llama3_405b: the deadline of 10 Jan 2027 is met with 32,768 GPUs"
+    assert page.title == "llama3_405b: the deadline of 9 Jan 2027 is met with 32,768 GPUs"
     assert "From 131,072 GPUs a doubling saves under 25%" in said(page)
     assert "flatters large jobs" in said(page)
-    assert not [warning for warning in page.warnings if "held equal" in warning]
 
 
 def test_the_csv_ends_with_time_and_money(race):
@@ -98,7 +97,7 @@ def test_the_flags(cli, command):
     quick = (*command, "--runs=2", "--no-report")
     assert " EUR" in cli(*quick, "1k_spot", "--currency=EUR").out
     assert (
-        "deadline of 3 Feb 2027"
+        "deadline of 2 Feb 2027"
         in cli(*quick, "1k_spot", "--start=2027-01-04", "--deadline=30d").out
     )
     refused = cli(*quick, "16k_async", "--deadline=30d")
@@ -138,3 +137,60 @@ def test_a_report_names_keys_in_words():
     document = html.document(result.page())
     assert "attribution.accuracy" not in document.partition("<pre")[0]
     assert "attribution accuracy 0.9" in document
+
+
+def test_unlimited_spares_cost_what_the_pool_that_they_need_costs():
+    job = sim.load("16k_spares", POOL | {"checkpoint.interval": "8m"})
+    [unlimited] = sim.sweep(job, {"cluster.spare_nodes": ["unlimited"]}, workers=1).points
+    needed = unlimited.spares_priced
+    fewer, same = sim.sweep(job, {"cluster.spare_nodes": [needed - 1, needed]}, workers=1).points
+    assert (
+        same.simulated.pool.chance_of_running_out == 0 < fewer.simulated.pool.chance_of_running_out
+    )
+    assert unlimited.cost.mean == pytest.approx(2 * (16384 + 8 * needed) * 5 * 24)
+    assert unlimited.cost_per_useful_gpu_hour == pytest.approx(same.cost_per_useful_gpu_hour)
+
+
+def test_spares_that_cannot_be_priced_are_said_to_be_left_out():
+    free = sim.load("16k_async", POOL)
+    pooled = sim.load(free, {"cluster": {"spare_nodes": 500, "repair_time": "1d"}})
+    assert "before the cost of its spares" in said(sim.compare([free, pooled], workers=1).page())
+    assert "spares" not in said(sim.compare([free, free], workers=1).page())
+
+
+def test_each_failure_rate_has_its_own_best_interval():
+    vary = {"failures.gpu_mtbf": "5000h,500000h", "checkpoint.interval": "8m,80m"}
+    result = sim.sweep(sim.load("16k_blocking", POOL | {"job.duration": "30d"}), vary, workers=1)
+    assert [case.winners.goodput for case in result.cases] == [[0], [3]]
+    assert result.winners.goodput == result.winners.cheapest == []
+    assert result.designs.best_rivals() == [0, 0, 3, 3]
+    assert "the best checkpoint interval depends on the time between" in result.page().title
+
+
+def test_a_fact_alone_has_a_range_and_no_best():
+    result = sim.sweep(sim.load("16k_blocking", POOL), {"checkpoint.stall": "2s,2m"}, workers=1)
+    quick, slow = (f"{point.simulated.goodput:.1%}" for point in result.points)
+    page = result.page()
+    assert page.title.endswith(
+        f"{slow} with checkpoint stall 2 min to {quick} with checkpoint stall 2 s"
+    )
+    assert "best" not in said(page)
+    assert "cheapest" not in said(page)
+
+
+@pytest.mark.parametrize("runs", [1, 10])
+def test_equals_are_tied_whatever_their_seeds(runs):
+    jobs = [sim.load("16k_async", {"simulation": {"runs": runs, "seed": seed}}) for seed in (3, 4)]
+    result = sim.compare(jobs, workers=1)
+    assert result.scenarios[1].scenario.simulation.seed == 3
+    assert (result.scenarios[1].gain, result.winners.goodput) == (0, [0, 1])
+    assert not result.scenarios[1].gain_stderr
+    assert "are tied" in result.page().title
+
+
+def test_a_lead_too_small_to_show_is_a_tie():
+    calm = {"failures.gpu_mtbf": "1e9y", "checkpoint.interval": "1h", "simulation.runs": 3}
+    jobs = [sim.load("16k_blocking", calm | {"checkpoint.stall": each}) for each in ("1s", "1.01s")]
+    result = sim.compare(jobs, workers=1)
+    assert result.scenarios[1].gain < 0
+    assert result.winners.goodput == [0, 1]

@@ -185,3 +185,24 @@ def test_a_bad_argument_is_named_as_in_python():
     with pytest.raises(sim.InputError, match=r"^workers: ") as refusal:
         run(workers=0)
     assert "--" not in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    ("changes", "reason"),
+    [
+        ({"job": {"step_time": "10s", "work": "1 step"}}, "own goodput is the simulated 100.0%"),
+        ({"simulation.runs": 2}, "so few runs"),
+    ],
+)
+def test_a_check_that_cannot_fail_gives_no_verdict(changes, reason):
+    result = sim.run(sim.load("16k_async", {"simulation.runs": 5} | changes), workers=1)
+    assert result.verdict is None
+    assert reason in str(result.page().blocks)
+
+
+def test_a_draining_pool_is_judged_by_its_first_year():
+    job = sim.load("16k_spares", {"checkpoint.interval": "8m", "simulation.runs": 130})
+    [warning] = sim.run(job, engine="compiled", workers=1).warnings
+    year = sim.load(job, {"job.duration": "365d", "simulation.runs": 10})
+    waiting = sim.run(year, engine="compiled", workers=1).simulated.shares["waiting"]
+    assert f"over 365 d it would wait about {waiting:.0%}" in warning

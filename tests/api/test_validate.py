@@ -1,6 +1,7 @@
 from dataclasses import replace
 from pathlib import Path
 
+import sim
 from sim.api.validate import command as validate
 from sim.api.validate import published
 from sim.theory import exact
@@ -32,3 +33,9 @@ def test_it_exits_1_when_a_published_figure_is_off_in_its_last_digit(cli, monkey
     )
     monkeypatch.setattr(validate, "GPUS", (4096,))
     assert cli("validate", "--runs", 4, "--no-report").status == 1
+
+
+def test_a_check_with_too_few_runs_to_fail_is_not_counted_as_a_pass():
+    result = sim.validate(runs=2, engine="compiled", workers=1)
+    assert result.passes == len(result.checks) - len(result.too_easy) < len(result.checks)
+    assert "too few runs" in result.page().title

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import date, datetime, time, timedelta
+from datetime import date, datetime, time, timedelta, timezone
 
 from dateutil import parser
 
@@ -18,7 +18,8 @@ When = str | date | timedelta  # a datetime is a date too
 _LONGEST_DATE = 60
 _EXAMPLE = "Write a date like 2027-03-31, or a length like 60d."
 _MEANT_AS_A_LENGTH = re.compile(r"-?\d+([.,:]\d+)?( ?months?|[a-z]*)", re.IGNORECASE)
-_TWO_DEFAULTS = (datetime(2000, 1, 1), datetime(2001, 2, 2))  # a part that is left out differs
+_TWO_DEFAULTS = (datetime(2000, 1, 1), datetime(2001, 2, 2, 1))  # a part that is left out differs
+_BEFORE_AN_OFFSET = re.compile(r"(UTC|GMT)\s*(?=[+-]\d)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -37,41 +38,68 @@ class Schedule:
         except OverflowError:
             return None
 
+    @property
+    def cautions(self) -> list[Message]:
+        """A start on an earlier day still has an answer, as old plans are run again."""
+        if self.start is None or self.start.date() >= datetime.now(self.start.tzinfo).date():
+            return []
+        caution = Message(
+            f"the start, {self.start:%Y-%m-%d}, is past. Dates count all the work from then, "
+            "whatever has happened since. For a job under way, give the work that is left, and "
+            "start today."
+        )
+        return [caution]
+
 
 def _midnight(day: date) -> datetime:
     return datetime.combine(day, time())
 
 
-def _parse_date(text: str) -> datetime:
+def _zone(name: str | None, offset_s: int | None) -> timezone | None:
+    if offset_s is not None:
+        return timezone(timedelta(seconds=offset_s))
+    if name:
+        raise LookupError(name)
+    return None
+
+
+def _parse_date(text: str) -> date:
+    """A day, or a moment if the text has a time."""
     year_first = bool(re.match(r"\d{4}", text))
+    bare = _BEFORE_AN_OFFSET.sub("", text)  # dateutil would take UTC+2 for two hours behind
     try:
         readings: set[datetime] = {
             parser.parse(
-                text, default=default, dayfirst=day_first and not year_first, ignoretz=True
+                bare, default=default, dayfirst=day_first and not year_first, tzinfos=_zone
             )
             for default in _TWO_DEFAULTS
             for day_first in (True, False)
         }
     except (ValueError, OverflowError):
         raise ValueError(f"{quote(text)} is no date and no length. {_EXAMPLE}") from None
-    if len(readings) > 1:
+    except LookupError:
+        mend = "Write UTC, or an offset, like 2027-03-31 17:00 -08:00."
+        raise ValueError(f"{quote(text)} has a zone's name, which is ambiguous. {mend}") from None
+    days = {reading.date() for reading in readings}
+    if len(days) > 1:
         problem = "lacks a year or a day, or could have the day or the month first"
         raise ValueError(f"{quote(text)} {problem}. {_EXAMPLE}")
-    return readings.pop()
+    return readings.pop() if len(readings) == 1 else days.pop()
 
 
-def _parse(value: When) -> datetime | float:
-    """A moment, without any time zone, or else a length in seconds."""
+def _parse(value: When) -> date | float:
+    """A day, a moment, or else a length in seconds."""
     value = plain(value)
     if value != value:  # NaN, or pandas's NaT, which passes for a datetime
         raise ValueError(f"{quote(value)} is no date and no length. {_EXAMPLE}")
     if isinstance(value, datetime):
-        return value.replace(tzinfo=None)
+        offset = value.utcoffset()  # held, so that a change of the clocks adds no hour
+        return value if offset is None else value.replace(tzinfo=timezone(offset))
     if isinstance(value, date):
-        return _midnight(value)
+        return value
     text = str(value).strip()
     if text.lower() == "today":
-        return _midnight(date.today())
+        return date.today()
     try:
         return parse_duration(value)
     except ValueError:
@@ -80,26 +108,41 @@ def _parse(value: When) -> datetime | float:
     return _parse_date(text)
 
 
+def _first_moment(start: date | float) -> datetime:
+    if isinstance(start, datetime):
+        return start
+    if isinstance(start, date):
+        return _midnight(start)
+    moment = Schedule(_midnight(date.today())).at(start)
+    if not moment:
+        raise InputError(f"is past the calendar's end. {_EXAMPLE}", given_as("--start"))
+    return moment
+
+
+def _time_until(due: date, begins: datetime) -> timedelta:
+    if not isinstance(due, datetime):
+        return _time_until(_midnight(due), begins) + timedelta(days=1)
+    if due.tzinfo is None:
+        return due.replace(tzinfo=begins.tzinfo) - begins
+    return due - (begins if begins.tzinfo else begins.astimezone())
+
+
 def schedule(start: When | None, deadline: When | None) -> Schedule:
     """A start's length counts from today, and a deadline's from the start.
 
-    A date without a time is its first moment. Raises InputError for a bad value.
+    A day without a time is its first moment as a start, and its end as a deadline. Without a zone,
+    a start is in local time, and a deadline in the start's. Raises InputError for a bad value.
     """
-    begins = None if start is None else read(_parse, start, given_as("--start"))
+    begins = None if start is None else _first_moment(read(_parse, start, given_as("--start")))
     due = None if deadline is None else read(_parse, deadline, given_as("--deadline"))
-    today = _midnight(date.today())
-    if isinstance(begins, float):
-        begins = Schedule(today).at(begins)
-        if not begins:
-            raise InputError(f"is past the calendar's end. {_EXAMPLE}", given_as("--start"))
-    assert not isinstance(begins, float)
-    if not isinstance(due, datetime):
+    if not isinstance(due, date):
         return Schedule(begins, due)
-    begins = begins or today
-    if due <= begins:
+    begins = begins or _midnight(date.today())
+    deadline_s = _time_until(due, begins).total_seconds()
+    if deadline_s <= 0:
         problem = f"is not after the start, {begins:%Y-%m-%d}. Give a later date, or another start."
         raise InputError(problem, given_as("--deadline"))
-    return Schedule(begins, (due - begins).total_seconds())
+    return Schedule(begins, deadline_s)
 
 
 def dates_for(scenarios: Sequence[Scenario], start: When | None, deadline: When | None) -> Schedule:

@@ -1,12 +1,11 @@
 """The same computation on more GPUs: what it takes for a deadline, and where more stop helping."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from sim.base.messages import Message
-from sim.base.units import show_duration
+from sim.scenario.loading.variants import scaled, varied
 from sim.scenario.schema.scenario import Scenario
 
 WORTH_A_DOUBLING = 0.25  # the least share of the time that it must save; a perfect one saves half
@@ -67,23 +66,31 @@ def fastest(sizes: Sequence[Size]) -> Size | None:
     return min(finishing, key=lambda size: size.time_s, default=None)
 
 
-def unscaled_work(scenario: Scenario, references: Iterable[Scenario]) -> list[Message]:
-    """A caution if one of `references` has the same `job.work` on another number of GPUs."""
-    work_s = scenario.job.work
-    gpus = scenario.cluster.gpus
-    if not work_s or work_is_derived(scenario):
-        return []
-    for reference in references:
-        other_gpus = reference.cluster.gpus
-        if reference.job.work != work_s or other_gpus == gpus:
-            continue
-        scaled = show_duration(work_s * other_gpus / gpus).replace(",", "")
-        text = (
-            f"the work is held equal in time, {show_duration(work_s)} on both {other_gpus:,} and "
-            f"{gpus:,} GPUs, so the smaller job computes less and their finish times and costs do "
-            f"not compare. For the same computation on {gpus:,} GPUs, set job.work to {scaled} "
-            "if speed is in proportion to GPUs, or else from your measured speed."
-        )
-        # Under job.work it would hide that key's other cautions, as a sweep shows one for each key.
-        return [Message(text, key="job")]
-    return []
+def with_the_work_of(original: Scenario, resized: Scenario, given: Collection[str]) -> Scenario:
+    """`resized`, doing the computation of `original` at the same speed a GPU and the same batch.
+
+    A workload sees to that itself, so only written times change, and none of the keys `given`.
+    """
+    factor = original.cluster.gpus / resized.cluster.gpus
+    if factor == 1 or not original.job.work or not resized.job.work:
+        return resized
+    derived = resized.derived.in_use if resized.derived else ()
+    times = {"job.step_time": resized.job.step_time}
+    if not resized.work_steps:
+        times["job.work"] = resized.job.work
+    keys = [key for key, time_s in times.items() if time_s and key not in (*derived, *given)]
+    if not keys:
+        return resized
+    assumed = [key for key in keys if resized.is_assumed(key)]
+    changes = {key: scaled(resized, key, factor) for key in keys}
+    return varied(resized, {**changes, "assumed": assumed})
+
+
+def may_hide_unequal_jobs(scenarios: Iterable[Scenario]) -> bool:
+    """Whether two have the same written time of work on different numbers of GPUs."""
+    sizes = {
+        (each.job.work, each.cluster.gpus)
+        for each in scenarios
+        if each.job.work and not work_is_derived(each)
+    }
+    return len({work_s for work_s, _ in sizes}) < len(sizes)

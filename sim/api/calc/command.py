@@ -1,5 +1,6 @@
 """The back of the envelope: no file and no simulation."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import timedelta
@@ -25,7 +26,9 @@ from sim.scenario.loading.python_values import plain, time_argument
 from sim.scenario.loading.variants import varied
 from sim.scenario.schema.presets import PRESETS
 from sim.scenario.schema.scenario import Scenario
-from sim.theory.answers import Analytic, answers
+from sim.theory import exact
+from sim.theory.answers import answers
+from sim.theory.core import Core
 
 DEFAULT_STALL = "2m"
 
@@ -46,6 +49,7 @@ _FLAGS = {
     "restart.init": "--restart-cost",  # R alone: exact equals Daly
     "checkpoint.interval": "--interval",
     "workload.parameters": "--parameters",
+    "workload.active_parameters": "--active-parameters",
     "workload.tokens": "--tokens",
     "workload.gpu": "--gpu",
     "workload.mfu": "--mfu",
@@ -70,6 +74,8 @@ class CalcResult(CalcFacts, Result):
 
     def headline(self) -> str:
         """The answer, in a few words."""
+        if own := self.short_job_goodput:
+            return f"{percent(own, 1)} goodput, in a job too short for the long run"
         interval = show_duration(self.best.interval_s)
         return f"{percent(self.best.goodput, 1)} goodput at the best interval, {interval}"
 
@@ -120,17 +126,27 @@ def _idle_flags(given: dict[str, object]) -> Iterator[tuple[str, str]]:
     if keys == ["workload.parameters"]:
         mend = "Add `workload.tokens` for the finish time, or `storage.write` for the stall."
         yield "workload.parameters", f"gives nothing alone. {mend}"
-    for key in ("workload.gpu", "workload.mfu", "workload.tflops"):
+    for key in ("workload.active_parameters", "workload.gpu", "workload.mfu", "workload.tflops"):
         if key in keys and "workload.tokens" not in keys:
             yield key, "needs an amount of work. Add `workload.tokens`, like 15.6T."
 
 
-def _finish_s(scenario: Scenario, analytic: Analytic) -> float | None:
-    """None without work, or where a goodput of almost 0 never gets it done."""
-    work_s = scenario.job.work
-    if not work_s or not analytic.exact or analytic.exact.goodput * LONGEST_S < work_s:
+def _finish_s(work_s: float | None, core: Core, interval_s: float) -> float | None:
+    """The mean time for the work, whose last stretch needs no checkpoint.
+
+    In a textbook job each stretch starts afresh, so this is exact at any length. It is None
+    without work, or where a goodput of almost 0 never gets it done.
+    """
+    if not work_s:
         return None
-    return work_s / analytic.exact.goodput
+    last_s = (math.fmod(work_s, interval_s) or interval_s) if interval_s else 0.0
+    stretches = [
+        (work_s - last_s, exact.goodput(core, interval_s)),
+        (last_s, exact.goodput(replace(core, stall_s=0.0), last_s or interval_s)),
+    ]
+    if any(goodput * LONGEST_S < length_s for length_s, goodput in stretches):
+        return None
+    return sum(length_s / goodput for length_s, goodput in stretches if length_s)
 
 
 def calc(
@@ -141,6 +157,7 @@ def calc(
     restart_cost: str | timedelta | None = None,
     interval: str | timedelta | None = None,
     parameters: int | float | str | None = None,
+    active_parameters: int | float | str | None = None,
     tokens: int | float | str | None = None,
     gpu: str | None = None,
     mfu: float | str | None = None,
@@ -160,6 +177,7 @@ def calc(
         restart_cost: The time from a fault until training resumes. Default: 20m.
         interval: Your own interval, or "optimal" (the default), "young" or "daly".
         parameters: The model's size, like "405B". The arguments after it need it.
+        active_parameters: Those that each token uses, for a mixture of experts. Default: all.
         tokens: The tokens to train on, like "15.6T", for the finish time and the GPU-hours.
         gpu: The kind of GPU, like "h100". It goes with `mfu`.
         mfu: The share of that GPU's peak that training achieves, like "40%".
@@ -177,6 +195,7 @@ def calc(
         "restart.init": time_argument("restart_cost", restart_cost, restart_cost_s, "20m"),
         "checkpoint.interval": time_argument("interval", interval, interval_s, "optimal"),
         "workload.parameters": parameters,
+        "workload.active_parameters": active_parameters,
         "workload.tokens": tokens,
         "workload.gpu": gpu,
         "workload.mfu": mfu,
@@ -193,7 +212,7 @@ def calc(
         at_preset = prepare(varied(scenario, {"failures.gpu_mtbf": preset.gpu_mtbf}))
         presets[name] = _best(tuner.tune(at_preset))
     analytic = answers(job.core, interval_s)
-    finish_s = _finish_s(scenario, analytic)
+    finish_s = _finish_s(scenario.job.work, job.core, interval_s)
     return CalcResult(
         scenario=scenario,
         job_mtbf_s=job.core.mtbf_s,

@@ -9,6 +9,8 @@ from sim.scenario.schema.scenario import Scenario
 from sim.scenario.schema.workload import Derived
 from sim.theory.answers import Analytic
 
+_SHOWN = 0.001  # the least difference of goodputs that the page's figures show
+
 
 @dataclass(frozen=True)
 class Best:
@@ -31,7 +33,7 @@ class CalcFacts:
     levers: list[Lever]
     presets: dict[str, Best]  # the same job at each preset's failure rate
     derived: Derived | None = None  # with a workload
-    finish_s: float | None = None  # with tokens: the work over the goodput at `interval_s`
+    finish_s: float | None = None  # with tokens: the mean, at `interval_s`
     gpu_hours: float | None = None  # until then
 
     @property
@@ -44,3 +46,12 @@ class CalcFacts:
         """The goodput at `interval_s`, minus the best."""
         assert self.analytic.exact, "the exact solution covers every textbook job"
         return self.analytic.exact.goodput - self.best.goodput
+
+    @property
+    def short_job_goodput(self) -> float | None:
+        """The job's own goodput at `interval_s`, if it ends too soon to get the long run's."""
+        assert self.analytic.exact
+        if not self.finish_s or not self.scenario.job.work:
+            return None
+        own = self.scenario.job.work / self.finish_s
+        return own if abs(own - self.analytic.exact.goodput) >= _SHOWN else None

@@ -12,17 +12,24 @@ from sim.scenario.schema.presets import PRESETS
 def page(result: CalcFacts) -> Page:
     """The best interval, what each lever would gain, and the same job at published rates."""
     blocks: list[Block] = [_inputs(result)]
-    if result.scenario.checkpoint.interval != "optimal":
+    if result.scenario.checkpoint.interval != "optimal" and not result.short_job_goodput:
         blocks.append(_your_interval(result))
     if result.scenario.job.work:
         blocks.append(_finish(result))
     blocks += derived.blocks(result.scenario)
+    if result.short_job_goodput:
+        blocks.append(Text("The tables are for a job that goes on much longer.", "note"))
     blocks += [_levers(result), _presets(result)]
     return Page(_title(result), blocks)
 
 
 def _title(result: CalcFacts) -> str:
     assert result.analytic.exact
+    if own := result.short_job_goodput:
+        saves = f"a checkpoint every {show_duration(result.interval_s)}"
+        if result.interval_s >= (result.scenario.job.work or 0):
+            saves = "no checkpoint before its end"
+        return f"This short job gets {percent(own, 1)} goodput, with {saves}"
     if not result.analytic.exact.best_interval_s:
         return "With no stall there is no best interval: the shorter the better"
     interval = show_duration(result.best.interval_s)

@@ -81,22 +81,25 @@ def time_and_money(designs: Designs) -> Columns:
     return columns
 
 
-def _gains(designs: Designs, reference: int) -> list[str]:
+def _gains(designs: Designs, references: Sequence[int]) -> list[str]:
     estimates = [each.goodput for each in designs.candidates]
-    gains = [paired.gain(estimate, estimates[reference]) for estimate in estimates]
+    gains = [paired.gain(estimates[own], estimates[other]) for own, other in enumerate(references)]
     return [gain_cell(gain.value, gain.margin) for gain in gains]
 
 
 def over_the_first(designs: Designs) -> Columns:
     """What each design gains on the first."""
-    return {_OVER_THE_FIRST: ["", *_gains(designs, 0)[1:]]}
+    return {_OVER_THE_FIRST: ["", *_gains(designs, [0] * len(designs.names))[1:]]}
 
 
 def behind_the_best(designs: Designs) -> Columns:
-    """What each design loses against the best."""
-    best = designs.ranking.best.place
-    cells = [cell.lstrip("-") for cell in _gains(designs, best)]
-    cells[best] = "best"
+    """What each design loses against the best of its rivals, or else gains on the first."""
+    rivals = designs.best_rivals()
+    if rivals is None:
+        return over_the_first(designs)
+    cells = [cell.lstrip("-") for cell in _gains(designs, rivals)]
+    for best in rivals:
+        cells[best] = "best"
     return {_BEHIND_THE_BEST: cells}
 
 

@@ -6,12 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sim.advice.money.schedule import When, dates_for
-from sim.advice.sizes.scaling import unscaled_work
-from sim.advice.tuning.interval import expected_work
 from sim.api.designs import design
 from sim.api.designs.compare_page import page
 from sim.api.designs.design import Candidate, Design
 from sim.api.designs.ranked import Ranked, ranked
+from sim.api.designs.ranking import is_race_of_sizes
 from sim.api.designs.winners import Designs
 from sim.api.options import runner_for
 from sim.base.errors import InputError
@@ -25,6 +24,7 @@ from sim.report.page import Page
 from sim.report.result import Result
 from sim.scenario.loading.load import Loadable, loaded, renamed
 from sim.scenario.loading.python_values import time_argument
+from sim.scenario.loading.variants import varied
 from sim.scenario.schema.scenario import Scenario
 
 
@@ -61,6 +61,8 @@ class Comparison(Ranked, Result):
         """The answer, in a few words."""
         goodput = percent(self.best.simulated.goodput, 1)
         designs = plural(len(self.scenarios), "design")
+        if self.designs.ranking.best.tied:
+            return f"{designs}: the best are tied, at {goodput} goodput"
         return f"{designs}: {short(self.best.name, 40)} leads with {goodput} goodput"
 
     def table(self) -> Columns:
@@ -92,6 +94,12 @@ def _designs(given: Iterable[Loadable] | Mapping[str, Loadable]) -> list[Scenari
     return [_design(source, place) for place, source in enumerate(given)]
 
 
+def _with_seed(scenario: Scenario, seed: int) -> Scenario:
+    if scenario.simulation.seed == seed:
+        return scenario
+    return varied(scenario, {"simulation.seed": seed})
+
+
 def _labels(scenarios: Sequence[Scenario]) -> list[str]:
     """Each scenario's name, with its place if another has the same."""
     names = [scenario.name for scenario in scenarios]
@@ -116,7 +124,7 @@ def compare(
 
     Args:
         scenarios: Two or more of whatever `sim.load` takes, in a list, or in a dict by label.
-            Those with the same seed meet the same faults.
+            All take the first one's seed, and so meet the same faults.
         start, deadline, deadline_s: As in `plan`.
         engine, workers, force, progress: As in `run`.
 
@@ -130,17 +138,18 @@ def compare(
         problem = "a comparison needs two scenarios or more. Name another, like "
         raise InputError(Message(problem, example, "."))
     dates = dates_for(scenarios, start, deadline)
+    scenarios = [_with_seed(each, scenarios[0].simulation.seed) for each in scenarios]
     jobs = [prepare(scenario) for scenario in scenarios]
+    retune = is_race_of_sizes(scenarios)
     labels = _labels(scenarios)
     candidates: list[Candidate] = []
-    warnings = []
+    warnings = dates.cautions
     with runner_for(engine, workers, force, progress) as runner:
-        check_effort([request for job in jobs for request in expected_work(job)], runner)
+        check_effort([request for job in jobs for request in design.effort(job, retune)], runner)
         for label, scenario, job in zip(labels, scenarios, jobs, strict=True):
-            unscaled = unscaled_work(scenario, (earlier.scenario for earlier in candidates))
-            candidate, cautions = design.simulated(scenario, job, dates.deadline_s, runner)
+            candidate, cautions = design.simulated(scenario, job, dates.deadline_s, retune, runner)
             candidates.append(candidate)
-            warnings += [warning.at(label) for warning in (*unscaled, *cautions)]
+            warnings += [warning.at(label) for warning in cautions]
     designs = Designs(design.with_gains(candidates), [short(label, 60) for label in labels], dates)
     entries = [
         Entry(**vars(each.design), name=label, scenario=each.scenario)

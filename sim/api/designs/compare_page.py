@@ -45,7 +45,7 @@ def _title(designs: Designs) -> str:
     best, second = designs.names[winner.place], designs.names[winner.second]
     goodput = percent(designs.designs[winner.place].simulated.goodput, 1)
     lead = points(winner.lead.value)
-    if winner.lead.margin is None:
+    if winner.lead.margin is None and not winner.tied:
         return f"{best} leads by {lead} points, but one run cannot tell that from noise"
     if winner.tied:
         others = ", ".join(designs.names[place] for place in winner.tied)

@@ -7,19 +7,32 @@ from typing import NamedTuple
 
 from sim.advice.doubts.forecast import cost_of_a_duration, forecast
 from sim.advice.money import cost
+from sim.advice.tuning.interval import Intervals, expected_work
 from sim.api.run.command import evaluate
 from sim.base.internal import brief_repr
 from sim.base.ledger import PARTS
 from sim.base.messages import Message
 from sim.montecarlo import paired
+from sim.montecarlo.batches import simulate
 from sim.montecarlo.paired import Estimate
-from sim.montecarlo.prepared import Prepared
+from sim.montecarlo.prepared import ENDLESS_POOL, Prepared
 from sim.montecarlo.runner import Runner
-from sim.montecarlo.runs import Runs
+from sim.montecarlo.runs import Request, Runs
 from sim.montecarlo.statistics import Simulated, Spread
 from sim.report.frames import Row, spread_cells
 from sim.scenario.schema.scenario import Scenario
 from sim.theory.answers import Analytic
+
+POOL_RUNS = 1000  # the most that are played again to count the nodes in repair
+
+
+@dataclass(frozen=True)
+class Retuned:
+    """What a design with an interval of its own would do at the best one."""
+
+    interval_s: float
+    finish_s: Spread | None
+    deadline_chance: float | None
 
 
 @dataclass(frozen=True)
@@ -36,6 +49,8 @@ class Design:
     cost_per_useful_gpu_hour: float | None
     currency: str | None
     deadline_chance: float | None
+    spares_priced: int | None  # the pool that the costs include in place of an unlimited one
+    at_best_interval: Retuned | None  # where sizes are compared at a fixed interval
     gain: float  # over the first design
     gain_stderr: float | None
 
@@ -61,14 +76,57 @@ def _unit_cost(mean: float, runs: Runs) -> Estimate:
     return Estimate(mean, len(runs), stderr, residuals[: paired.KEPT_RUNS].copy())
 
 
-def simulated(
+def _spares_to_price(job: Prepared, interval_s: float, runs: int, runner: Runner) -> int | None:
+    """The least pool that does in every run what an unlimited one does, if repairs are known."""
+    if job.spare_nodes is not None or job.gpu_hour_price is None or not job.mean_repair_s:
+        return None
+    request = Request(replace(job, spare_nodes=ENDLESS_POOL), interval_s, range(runs)[:POOL_RUNS])
+    [pooled] = simulate([request], runner, "Counting the spares")
+    return int(pooled["most_in_repair"].max())
+
+
+def _times(spread: Spread | None, factor: float) -> Spread | None:
+    if spread is None:
+        return None
+    return Spread(**{name: value and value * factor for name, value in vars(spread).items()})
+
+
+def _can_be_retuned(job: Prepared) -> bool:
+    return job.has_work and job.asked_interval != "optimal" and not job.free_checkpoints
+
+
+def _retuned(
     scenario: Scenario, job: Prepared, deadline_s: float | None, runner: Runner
+) -> Retuned | None:
+    best = Intervals(runner).best(job) if _can_be_retuned(job) else None
+    if not best:
+        return None
+    outlook = forecast(scenario, best.value, runner)
+    return Retuned(best.value, outlook.finish_s, outlook.chance_by(deadline_s))
+
+
+def effort(job: Prepared, retune: bool) -> list[Request]:
+    """About what `simulated` takes."""
+    requests = expected_work(job)
+    if retune and _can_be_retuned(job):
+        requests += expected_work(replace(job, asked_interval="optimal"))
+    return requests
+
+
+def simulated(
+    scenario: Scenario, job: Prepared, deadline_s: float | None, retune: bool, runner: Runner
 ) -> tuple[Candidate, list[Message]]:
-    """The design of `job`, which is `scenario` prepared, and its warnings. It has no gain yet."""
+    """The design of `job`, which is `scenario` prepared, and its warnings. It has no gain yet.
+
+    With `retune`, a fixed interval is also held against the best one.
+    """
     result = evaluate(scenario, job, runner)
     goodput = paired.estimate(result.runs)
-    unit_cost = cost.per_useful_gpu_hour(job, goodput)
+    spares = _spares_to_price(job, result.interval_s, len(result.runs), runner)
+    paid = job if spares is None else replace(job, spare_nodes=spares)
+    unit_cost = cost.per_useful_gpu_hour(paid, goodput)
     outlook = forecast(scenario, result.interval_s, runner) if job.has_work else None
+    total = outlook.cost if outlook else cost_of_a_duration(scenario, result.interval_s, runner)
     design = Design(
         gpus=job.gpus,
         job_mtbf_s=result.job_mtbf_s,
@@ -76,10 +134,12 @@ def simulated(
         analytic=result.analytic,
         simulated=result.simulated,
         finish_s=outlook.finish_s if outlook else None,
-        cost=outlook.cost if outlook else cost_of_a_duration(scenario, result.interval_s, runner),
+        cost=_times(total, paid.paid_gpus / job.paid_gpus),
         cost_per_useful_gpu_hour=unit_cost,
         currency=scenario.cluster.currency,
         deadline_chance=outlook.chance_by(deadline_s) if outlook else None,
+        spares_priced=spares,
+        at_best_interval=_retuned(scenario, job, deadline_s, runner) if retune else None,
         gain=0.0,
         gain_stderr=0.0,
     )

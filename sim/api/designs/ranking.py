@@ -14,6 +14,8 @@ from sim.montecarlo import paired
 from sim.montecarlo.paired import Estimate, Gain
 from sim.scenario.schema.scenario import Scenario
 
+LEAST_LEAD = 5e-5  # a smaller one would show as 0.00 points, or as 0.00% of a cost or a time
+
 
 @dataclass(frozen=True)
 class Winner:
@@ -34,6 +36,7 @@ class Ranking:
     """
 
     is_race: bool
+    is_unequal: bool  # they may be unequal jobs, so that none wins by its finish or its cost
     best: Winner  # by goodput
     cheapest: Winner | None  # if any has a price, and all prices are in one currency
     currencies: list[str | None]  # of those with a price
@@ -51,33 +54,40 @@ def _times(estimate: Estimate, factor: float) -> Estimate:
     )
 
 
-def _winner(scores: Mapping[int, Estimate]) -> Winner | None:
-    """The highest score wins."""
+def _winner(scores: Mapping[int, Estimate], whole: float | None = None) -> Winner | None:
+    """The highest score wins, if its lead shows as a share of `whole`, or else of that score."""
     if not scores:
         return None
     first, *others = sorted(scores, key=lambda place: -scores[place].goodput)
     leads = {place: paired.gain(scores[first], scores[place]) for place in others}
-    tied = [place for place, lead in leads.items() if lead.value <= (lead.margin or 0.0)]
+    least = LEAST_LEAD * (whole or abs(scores[first].goodput))
+    tied = [place for place, lead in leads.items() if lead.value <= max(lead.margin or 0, least)]
     if not others:
         return Winner(first, tied, None, None)
     return Winner(first, tied, others[0], leads[others[0]])
 
 
-def _computation(scenario: Scenario) -> int | None:
-    """Active parameters times tokens, if the work comes from those."""
+def _computation(scenario: Scenario) -> float:
+    """Active parameters times tokens, if the work comes from those, and else its GPU time."""
     workload = scenario.workload
     if not workload or not scaling.work_is_derived(scenario):
-        return None
+        return (scenario.job.work or 0) * scenario.cluster.gpus
     tokens = workload.tokens or 0
     if scenario.work_steps:
         tokens = scenario.work_steps * (workload.batch_tokens or 0)
     return (workload.active_parameters or workload.parameters) * tokens
 
 
-def _is_race(candidates: Sequence[Candidate]) -> bool:
-    computations = {_computation(each.scenario) for each in candidates}
-    speeds = {(each.scenario.job.work, each.design.gpus) for each in candidates}
-    return None not in computations and len(computations) == 1 and len(speeds) > 1
+def _is_race(scenarios: Sequence[Scenario]) -> bool:
+    computations = list(map(_computation, scenarios))
+    are_equal = math.isclose(min(computations), max(computations), rel_tol=LEAST_LEAD)
+    speeds = {(each.job.work, each.cluster.gpus) for each in scenarios}
+    return all(computations) and are_equal and len(speeds) > 1
+
+
+def is_race_of_sizes(scenarios: Sequence[Scenario]) -> bool:
+    """Whether they do one computation on different numbers of GPUs."""
+    return len({each.cluster.gpus for each in scenarios}) > 1 and _is_race(scenarios)
 
 
 def _cost_scores(candidates: Sequence[Candidate], is_race: bool) -> dict[int, Estimate]:
@@ -120,6 +130,8 @@ def _but_for_size(scenario: Scenario) -> dict[str, Any]:
     written.pop("description", None)
     for key in ("gpus", "spare_nodes"):
         written["cluster"].pop(key, None)
+    for key in ("work", "step_time"):
+        written.get("job", {}).pop(key, None)
     written.get("checkpoint", {}).pop("interval", None)
     return written
 
@@ -143,19 +155,21 @@ def _sizes(candidates: Sequence[Candidate], fastest: int) -> SizeAdvice | None:
 
 def rank(candidates: Sequence[Candidate]) -> Ranking:
     """The winners among one design or more."""
-    best = _winner({place: each.goodput for place, each in enumerate(candidates)})
+    best = _winner({place: each.goodput for place, each in enumerate(candidates)}, whole=1)
     assert best
-    is_race = _is_race(candidates)
+    is_race = _is_race([each.scenario for each in candidates])
+    is_unequal = scaling.may_hide_unequal_jobs(each.scenario for each in candidates)
     priced = [each.design for each in candidates if each.design.cost]
     currencies = list(dict.fromkeys(design.currency for design in priced))
-    costs = _cost_scores(candidates, is_race) if len(currencies) == 1 else {}
+    costs = _cost_scores(candidates, is_race) if len(currencies) == 1 and not is_unequal else {}
     fastest = _winner(_speed_scores(candidates)) if is_race else None
     return Ranking(
         is_race=is_race,
+        is_unequal=is_unequal,
         best=best,
         cheapest=_winner(costs),
         currencies=currencies,
         fastest=fastest,
-        on_time=_on_time(candidates, costs, is_race),
+        on_time=[] if is_unequal else _on_time(candidates, costs, is_race),
         sizes=_sizes(candidates, fastest.place) if fastest else None,
     )

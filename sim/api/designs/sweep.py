@@ -10,15 +10,14 @@ from pathlib import Path
 from typing import Any, Literal, cast
 
 from sim.advice.money.schedule import When, dates_for
-from sim.advice.sizes.scaling import unscaled_work
-from sim.advice.tuning.interval import expected_work
+from sim.advice.sizes.scaling import with_the_work_of
 from sim.api.designs import design
+from sim.api.designs.cases import designs_of
 from sim.api.designs.design import Candidate
-from sim.api.designs.ranked import ranked
+from sim.api.designs.ranked import by_case, ranked
 from sim.api.designs.sweep_facts import Missing, SweepFacts, SweepTiming
-from sim.api.designs.sweep_page import page, point_name
+from sim.api.designs.sweep_page import page
 from sim.api.designs.sweep_points import KeptPoints, Point, Settings, Variant
-from sim.api.designs.winners import Designs
 from sim.api.options import runner_for
 from sim.base.errors import InputError
 from sim.base.messages import Message, given_as
@@ -76,9 +75,9 @@ class SweepResult(SweepFacts, Result):
 def _variant(scenario: Scenario, settings: Settings) -> Variant:
     try:
         changed = varied(scenario, settings, given_as("--vary"))
-        job = prepare(changed)
-        cautions = (*job.cautions, *unscaled_work(changed, [scenario]))
-        return Variant(settings, changed, replace(job, cautions=cautions))
+        given = [key.removesuffix("_s") for key in settings]
+        changed = with_the_work_of(scenario, changed, given)
+        return Variant(settings, changed, prepare(changed))
     except InputError as error:
         where = ", ".join(f"{key}={value}" for key, value in settings.items())
         problem = Message(error.problem, f" (at {where})")
@@ -87,7 +86,7 @@ def _variant(scenario: Scenario, settings: Settings) -> Variant:
 
 def _run_point(variant: Variant, runner: Runner) -> Candidate:
     candidate, warnings = design.simulated(
-        variant.scenario, variant.job, variant.deadline_s, runner
+        variant.scenario, variant.job, variant.deadline_s, variant.retune, runner
     )
     point = Point(**vars(candidate.design), settings=variant.settings, warnings=warnings)
     return candidate._replace(design=point)
@@ -197,7 +196,10 @@ def sweep_and_keep(
     axes = {key: ranges.values(key, given) for key, given in vary.items()}
     grid = [_variant(scenario, settings) for settings in ranges.points(axes)]
     dates = dates_for([each.scenario for each in grid], start, deadline)
-    variants = dict(enumerate(replace(each, deadline_s=dates.deadline_s) for each in grid))
+    intervals = {each.job.asked_interval for each in grid if each.job.gpus == grid[0].job.gpus}
+    retune = len(intervals) == 1 and len({each.job.gpus for each in grid}) > 1
+    grid = [replace(each, deadline_s=dates.deadline_s, retune=retune) for each in grid]
+    variants = dict(enumerate(grid))
     kept = KeptPoints(None if keep is None else Path(keep).absolute(), engine)
     resumed: _Points = {}
     shares: list[dict[int, Variant]] = []
@@ -211,7 +213,9 @@ def sweep_and_keep(
             resumed = _load(variants, kept)
             to_run = {place: each for place, each in variants.items() if place not in resumed}
             if to_run:
-                expected = [work for each in to_run.values() for work in expected_work(each.job)]
+                expected = [
+                    work for each in to_run.values() for work in design.effort(each.job, retune)
+                ]
                 check_effort(expected, runner)
                 shares = _shares(to_run, executor)
                 tasks = [(share, kept, runner.force, runner.halt) for share in shares]
@@ -237,15 +241,17 @@ def sweep_and_keep(
     candidates = design.with_gains([finished[place] for place in sorted(finished)])
     points = [cast(Point, each.design) for each in candidates]
     traces = {path for each in grid for path in each.scenario.files} - set(scenario.files)
+    designs = designs_of(candidates, [point.settings for point in points], axes, dates)
     result = SweepResult(
         scenario=scenario,
         axes=axes,
         points=points,
+        cases=by_case(designs),
         partial=bool(missing),
         stopped=stopped,
         missing=missing,
         timing=timing,
         traces=tuple(traces),
-        **ranked(Designs(candidates, [point_name(point.settings) for point in points], dates)),
+        **ranked(designs),
     )
     return result, partial(kept.discard, variants.values())

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
-from sim.api.designs.ranked import Ranked
+from sim.api.designs.ranked import CaseWinners, Ranked
 from sim.api.designs.sweep_points import Point, Settings
 from sim.api.run.facts import Timing
 from sim.base.internal import INTERNAL
@@ -33,6 +33,7 @@ class SweepFacts(Ranked):
     scenario: Scenario
     axes: dict[str, list[Any]]
     points: list[Point]
+    cases: list[CaseWinners]
     partial: bool
     stopped: Literal["interrupted", "failed"] | None
     missing: list[Missing]

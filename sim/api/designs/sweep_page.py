@@ -7,7 +7,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from typing import Any
 
+from sim.advice.sizes.scaling import work_is_derived
 from sim.api.designs import sweep_charts
+from sim.api.designs.cases import Outcomes, keys_in_words, point_name
 from sim.api.designs.columns import (
     FORMULAS,
     INTERVAL,
@@ -22,7 +24,7 @@ from sim.api.designs.sweep_facts import SweepFacts
 from sim.api.designs.sweep_points import Point
 from sim.api.designs.winners import Designs
 from sim.base.messages import Message
-from sim.base.units import magnitude
+from sim.base.units import magnitude, show_duration
 from sim.report.blocks import assumptions, derived
 from sim.report.formatting import (
     CORE_PARTS,
@@ -53,7 +55,6 @@ _CSV_FIGURES = [
     *("cost", "cost_per_useful_gpu_hour", "currency"),
 ]
 _HEAD_WIDTH = 12
-_COUNTED = {"cluster.gpus": "GPU", "cluster.spare_nodes": "spare node"}
 
 
 def page(result: SweepFacts) -> Page:
@@ -73,26 +74,17 @@ def page(result: SweepFacts) -> Page:
     blocks += designs.assumed()
     blocks += _assumptions(result)
     return Page(
-        f"{name}: {_headline(designs)}",
+        f"{name}: {designs.headline()}",
         blocks,
-        _warnings(result.points),
+        [*designs.schedule.cautions, *_warnings(result.points)],
         files,
         summary=designs.summary(_opening(result)),
         cards=list(designs.cards()),
     )
 
 
-def _headline(designs: Designs) -> str:
-    if designs.ranking.is_race:
-        return designs.headline()
-    best = designs.ranking.best
-    goodput = percent(designs.designs[best.place].simulated.goodput, 1)
-    ties = f", tied with {plural(len(best.tied), 'other')}" if best.tied else ""
-    return f"the best goodput is {goodput}, with {designs.names[best.place]}{ties}"
-
-
 def _opening(result: SweepFacts) -> str:
-    varied = " and ".join(_in_a_sentence(key) for key in result.axes)
+    varied = keys_in_words(result.axes)
     count = plural(len(result.points), "version")
     text = f"This simulates the faults of {count} of a training job, which differ in the {varied}."
     if result.missing:
@@ -100,30 +92,17 @@ def _opening(result: SweepFacts) -> str:
     return text
 
 
-def _in_a_sentence(key: str) -> str:
-    if key in _COUNTED:
-        return f"number of {_COUNTED[key]}s"
-    name = in_words(key)
-    keeps_its_capital = name[:2].isupper() or name.startswith("Weibull")
-    return name if keeps_its_capital else name[0].lower() + name[1:]
-
-
-def point_name(settings: dict[str, Any]) -> str:
-    """A point's name, like "4,096 GPUs, checkpoint stall 5 s"."""
-    return ", ".join(_one_in_words(key, value) for key, value in settings.items())
-
-
-def _one_in_words(key: str, value: Any) -> str:
-    if key in _COUNTED and isinstance(value, int):
-        return plural(value, _COUNTED[key])
-    return f"{_in_a_sentence(key)} {setting(value)}"
-
-
 def _assumptions(result: SweepFacts) -> Iterator[Block]:
     heading, *inputs = assumptions.blocks(result.scenario)
-    varied = " and ".join(_in_a_sentence(key) for key in result.axes)
+    varied = keys_in_words(result.axes)
     note = Text(f"These are the inputs before the sweep changed the {varied}.")
     yield Detail([heading, note, *derived.blocks(result.scenario), *inputs])
+    scenario = result.scenario
+    if scenario.job.work and not work_is_derived(scenario) and "cluster.gpus" in result.axes:
+        gpus = plural(scenario.cluster.gpus, "GPU")
+        if "job.work" not in result.axes:
+            work = show_duration(scenario.job.work)
+            yield Text(f"The work is {work} on {gpus}, and is scaled to each size.", "note")
     if result.scenario.derived and result.scenario.derived.in_use:
         text = "Times are derived from the workload at each point, and so are estimates."
         yield Brief([Text(text, "note")])
@@ -164,7 +143,7 @@ def _chart(result: SweepFacts, winner: Point) -> Chart:
 
     held = {key: value for key, value in winner.settings.items() if key not in swept}
     points = [point for point in result.points if held.items() <= point.settings.items()]
-    note = f" With {point_name(held)}, as at the best point." if held else ""
+    note = f" With {point_name(held)}, as at the highest point." if held else ""
     if curve_count > MAX_CURVES:
         draw = partial(sweep_charts.heat_map, points=points, swept=swept)
         return Chart("sweep", f"Lighter is better.{note}", draw, (CHART_WIDTH, 6))
@@ -191,9 +170,13 @@ def _evidence(result: SweepFacts, designs: Designs) -> Iterator[Block]:
         yield Brief([table(fitted(brief), None, stressed, labels=0)])
     else:
         leaders = _leaders(designs)
-        yield Brief([Heading(f"The best {BEST_ROWS}")])
+        has_facts = isinstance(designs, Outcomes)
+        heading_of_few = Heading(
+            f"{BEST_ROWS} of the points" if has_facts else f"The best {BEST_ROWS}"
+        )
+        yield Brief([heading_of_few])
         yield Brief([table(fitted(brief), leaders, stressed, labels=0)])
-        yield Detail([Heading(f"The best {BEST_ROWS}"), table(columns, leaders, stressed, 0)])
+        yield Detail([heading_of_few, table(columns, leaders, stressed, 0)])
     heading = "Every point" if len(points) <= REPORT_ROWS else f"The first {REPORT_ROWS:,} points"
     places = range(min(len(points), REPORT_ROWS))
     yield Detail([Heading(heading), table(columns, places, stressed, labels=0)])

@@ -52,12 +52,13 @@ class Variant:
     scenario: Scenario
     job: Prepared
     deadline_s: float | None = None
+    retune: bool = False  # whether a fixed interval is also held against the best one
 
     @cached_property
     def fingerprint(self) -> str:
-        """A digest of its inputs. Its cautions count, as one depends on the sweep's scenario."""
+        """A digest of its inputs."""
         trace = _fingerprint_of_trace(self.job.recording)
-        inputs = [self.scenario.to_dict(), trace, self.job.cautions, self.deadline_s]
+        inputs = [self.scenario.to_dict(), trace, self.deadline_s, self.retune]
         return _digest(json.dumps(inputs).encode())
 
 

@@ -4,9 +4,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from sim.advice.doubts.forecast import ON_TIME
 from sim.advice.money.schedule import Schedule
-from sim.api.designs.design import Candidate, Design
+from sim.api.designs.design import Candidate, Design, Retuned
 from sim.api.designs.ranking import Ranking, Winner, rank
+from sim.base.units import show_duration
 from sim.report.blocks import assumptions, dates, sizes
 from sim.report.formatting import money, percent, plural, points, rough_money
 from sim.report.page import Card, Chart, Text
@@ -14,6 +16,10 @@ from sim.scenario.schema.scenario import Scenario
 
 GOODPUT = "Goodput is the share of the time that goes to useful work."
 _NAMED_TIES = 2
+_UNEQUAL = (
+    "The same time of work on more GPUs is a larger job, so none is named for its finish or its "
+    "cost. To compare sizes on one job, sweep cluster.gpus alone, or give a workload."
+)
 
 
 def unit_cost(design: Design) -> str:
@@ -65,7 +71,7 @@ class Designs:
 
     def _doubt(self, winner: Winner) -> str:
         """A further sentence, with a space before it, if the win is not clear."""
-        if winner.lead and winner.lead.margin is None:
+        if winner.lead and winner.lead.margin is None and not winner.tied:
             return " One run cannot tell that from noise."
         if not winner.tied:
             return ""
@@ -121,11 +127,25 @@ class Designs:
         else:
             text += f"{unit_cost(design)} a useful GPU-hour, against {unit_cost(rival)} "
             text += f"with {self.names[ranking.best.place]}"
-        yield f"{text}.{self._doubt(cheapest)}"
+        yield f"{text}{self._before_spares(cheapest.place)}.{self._doubt(cheapest)}"
+
+    def _before_spares(self, place: int) -> str:
+        """A further clause, if this design has its spares for nothing and another has a pool."""
+        scenario, design, *_ = self.candidates[place]
+        if scenario.cluster.spare_nodes is not None:
+            return ""
+        if design.spares_priced is not None:
+            return f", counting the {plural(design.spares_priced, 'spare node')} that it needs"
+        pools = (each.scenario.cluster.spare_nodes for each in self.candidates)
+        if any(pool is not None for pool in pools) or any(
+            each.spares_priced for each in self.designs
+        ):
+            return ", before the cost of its spares, which needs a cluster.repair_time"
+        return ""
 
     def deadline(self) -> Iterator[str]:
         """Which designs meet the deadline, if there is one."""
-        if self.schedule.deadline_s is None:
+        if self.schedule.deadline_s is None or self.ranking.is_unequal:
             return
         deadline = f"{dates.the_deadline(self.schedule)} 9 times in 10"
         on_time = self.ranking.on_time
@@ -144,19 +164,72 @@ class Designs:
             yield f"Only {name} meets {deadline}."
         else:
             is_priced = self.ranking.cheapest and self.designs[first].cost
-            merit = "is the cheapest" if is_priced else "has the best goodput"
+            merit = "has the best goodput"
+            if is_priced:
+                merit = f"is the cheapest{self._before_spares(first)}"
             count = f"{len(on_time):,} of the {len(self.designs):,}"
             yield f"{count} meet {deadline}, and of those {name} {merit}."
+
+    def _retuned(self) -> dict[int, Retuned]:
+        """Each design at its best interval, or nothing if none was held against that."""
+        if not any(design.at_best_interval for design in self.designs):
+            return {}
+        return {
+            place: each.at_best_interval
+            or Retuned(each.interval_s, each.finish_s, each.deadline_chance)
+            for place, each in enumerate(self.designs)
+        }
+
+    def _at_the_interval(self) -> str:
+        """A further clause for a verdict on sizes, if their interval is fixed."""
+        return ", at the interval given" if self._retuned() else ""
+
+    def _on_time_if_retuned(self) -> int | None:
+        """The smallest design that the best interval would bring in on time, if that is news."""
+        chances = {place: each.deadline_chance or 0 for place, each in self._retuned().items()}
+        meeting = [place for place, chance in chances.items() if chance >= ON_TIME]
+        first = min(
+            [*self.ranking.on_time[:1], *meeting],
+            key=lambda place: self.designs[place].gpus,
+            default=None,
+        )
+        return None if first in self.ranking.on_time else first
+
+    def at_the_best_interval(self) -> Iterator[str]:
+        """What the best interval would change, as a fixed one holds the larger sizes back."""
+        retuned = self._retuned()
+        if (first := self._on_time_if_retuned()) is not None:
+            interval = show_duration(retuned[first].interval_s)
+            yield f"At its best interval, {interval}, {self.names[first]} would meet the deadline."
+        finishes_s = {
+            place: each.finish_s.p50
+            for place, each in retuned.items()
+            if each.finish_s and each.finish_s.p50
+        }
+        if finishes_s:
+            first = min(finishes_s, key=finishes_s.__getitem__)
+            yield (
+                f"With each at its best interval, {self.names[first]} would finish first, "
+                f"{dates.ends(self.schedule, finishes_s[first])}, saving a checkpoint every "
+                f"{show_duration(retuned[first].interval_s)}."
+            )
 
     def limits(self) -> Iterator[str]:
         """Where more GPUs stop helping, and the doubt in that."""
         if advice := self.ranking.sizes:
-            yield _sentence(sizes.doubling(advice))
+            yield _sentence(sizes.doubling(advice) + self._at_the_interval())
         if self.ranking.is_race and len({design.gpus for design in self.designs}) > 1:
             yield sizes.HELD
 
     def headline(self) -> str:
-        """The answer of a race in a few words: the size for the deadline, or else the fastest."""
+        """The answer in a few words. In a race: the size for the deadline, or else the fastest."""
+        if self.ranking.is_race:
+            return self._race_headline() + self._at_the_interval()
+        best = self.ranking.best
+        goodput = percent(self.designs[best.place].simulated.goodput, 1)
+        return f"the best goodput is {goodput}, with {self._named(best)}"
+
+    def _race_headline(self) -> str:
         ranking = self.ranking
         if self.schedule.deadline_s is not None:
             if not ranking.on_time:
@@ -169,10 +242,18 @@ class Designs:
         tied = ", in a tie" if ranking.fastest.tied else ""
         return f"the earliest finish is {ends}, with {self.names[ranking.fastest.place]}{tied}"
 
+    def verdicts(self) -> list[str]:
+        """A sentence for each winner."""
+        if not self.ranking.is_race:
+            return [self.best(), *self.findings()]
+        return [*self.deadline(), self.fastest(), *self.cheapest(), *self.at_the_best_interval()]
+
     def findings(self) -> list[str]:
         """The sentences that follow the title in a terminal."""
         if self.ranking.is_race:
-            return [*self.deadline(), self.fastest(), *self.cheapest(), *self.limits()]
+            return [*self.verdicts(), *self.limits()]
+        if self.ranking.is_unequal:
+            return [_UNEQUAL]
         return [*self.cheapest(), *self.deadline()]
 
     def summary(self, opening: str) -> list[str]:
@@ -180,7 +261,7 @@ class Designs:
         if self.ranking.is_race:
             paragraphs = [
                 [opening, "All do the same computation, so time and money decide."],
-                [*self.deadline(), self.fastest(), *self.cheapest()],
+                self.verdicts(),
                 list(self.limits()),
             ]
         else:
@@ -194,7 +275,7 @@ class Designs:
     def cards(self) -> Iterator[Card]:
         """Each winner's figure, with its name under it."""
         ranking = self.ranking
-        if self.schedule.deadline_s is not None:
+        if self.schedule.deadline_s is not None and not ranking.is_unequal:
             yield self._deadline_card()
         if ranking.fastest:
             finish = dates.when(self.schedule, self._finish_s(ranking.fastest.place))
@@ -204,6 +285,7 @@ class Designs:
             yield Card("Best goodput", percent(goodput, 1), self._named(ranking.best))
         if cheapest := ranking.cheapest:
             design, note = self.designs[cheapest.place], self._named(cheapest)
+            note += self._before_spares(cheapest.place)
             if ranking.is_race:
                 yield Card("Lowest cost", total_cost(design), note)
             else:
@@ -237,9 +319,27 @@ class Designs:
         """What a finish or a cost rests on, if the designs have any."""
         if any(design.finish_s or design.cost for design in self.designs):
             yield from assumptions.in_a_line(self.scenarios)
+        if pools := {design.spares_priced for design in self.designs if design.spares_priced}:
+            nodes = plural(max(pools), "node")
+            nodes = f"{min(pools):,} to {nodes}" if len(pools) > 1 else nodes
+            yield Text(
+                f"Unlimited spares are priced as the pool that no run outgrew: {nodes}.", "note"
+            )
+
+    def best_rivals(self) -> list[int] | None:
+        """For each design, the place of the best that it competes with. None if none compete."""
+        return [self.ranking.best.place] * len(self.designs)
 
     def stressed(self) -> set[int]:
         """The places of the designs that the sentences name as winners."""
         ranking = self.ranking
         winners = (ranking.fastest if ranking.is_race else ranking.best, ranking.cheapest)
         return {winner.place for winner in winners if winner} | set(ranking.on_time[:1])
+
+    def leading_names(self) -> list[str]:
+        """The design that the headline names, if it names any, and then its ties."""
+        ranking = self.ranking
+        if ranking.is_race and self.schedule.deadline_s is not None:
+            return [self.names[place] for place in ranking.on_time[:1]]
+        winner = ranking.fastest if ranking.is_race else ranking.best
+        return [self.names[place] for place in (winner.place, *winner.tied)] if winner else []

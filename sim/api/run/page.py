@@ -9,6 +9,7 @@ from sim.api.run.files import data_files
 from sim.base.ledger import PARTS
 from sim.base.units import show_duration
 from sim.montecarlo.statistics import Simulated, Spread
+from sim.montecarlo.verdict import MOST_ALLOWED, edge_effect
 from sim.report.blocks import assumptions, derived, operation
 from sim.report.blocks.common import class_table, spread_text
 from sim.report.formatting import (
@@ -117,8 +118,18 @@ def _verdict(result: RunFacts) -> Text:
     if not result.analytic.exact:
         reason = result.analytic.no_exact_reason
         return Text(f"No verdict: the exact solution does not cover {reason}.")
+    if (
+        edge_effect(result.job, result.interval_s, result.runs) > MOST_ALLOWED
+        and not result.verdict
+    ):
+        return Text(
+            "No verdict: the formulas are for the long run, and this job is too short for that. "
+            f"Its own goodput is the simulated {percent(result.simulated.goodput, 1)}."
+        )
     if result.tolerance is None:
         return Text("No verdict: one run has no standard error.")
+    if not result.verdict:
+        return Text("No verdict: so few runs could not show a disagreement. Add runs.")
     apart = 100 * abs(result.gaps["simulated"])
     allowed = 100 * result.tolerance
     verdict = (

@@ -38,7 +38,7 @@ class Validation(Checks, Result):
 
     def headline(self) -> str:
         """The answer, in a few words."""
-        return f"{sum(check.passed for check in self.checks)} of {len(self.checks)} checks pass"
+        return f"{self.passes} of {len(self.checks)} checks pass"
 
     def table(self) -> Columns:
         """A row for each check."""

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from sim.base.internal import INTERNAL, brief_repr
+from sim.montecarlo.verdict import MOST_ALLOWED
 from sim.theory.answers import Analytic
 
 FAMILIES = {
@@ -56,3 +57,14 @@ class Checks:
     checks: list[Check]
     grid: list[Cell]
     closed_forms: list[Check] = field(metadata=INTERNAL, repr=False)  # they are in `checks` too
+
+    @property
+    def too_easy(self) -> list[Check]:
+        """The simulated checks that passed with so few runs that they could hardly have failed."""
+        simulated = [*(cell.check for cell in self.grid), *self.closed_forms]
+        return [check for check in simulated if check.passed and check.tolerance > MOST_ALLOWED]
+
+    @property
+    def passes(self) -> int:
+        """The count of checks that could have failed, and did not."""
+        return sum(check.passed for check in self.checks) - len(self.too_easy)

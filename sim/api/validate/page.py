@@ -26,7 +26,7 @@ def page(result: Checks) -> Page:
     blocks: list[Block] = [
         *map(_failure, failed),
         Heading("Simulation against theory: the worst gap from exact, in points"),
-        _by_size(result.grid),
+        _by_size(result.grid, result.too_easy),
         _chart(result.grid),
         Heading("Shared clusters, elastic jobs and stragglers against closed forms"),
         _closed_forms(result.closed_forms),
@@ -43,6 +43,8 @@ def page(result: Checks) -> Page:
 
 def _summary(result: Checks) -> list[str]:
     outcome = "Every check passes."
+    if result.too_easy:
+        outcome = "No check fails, but some had too few runs to give a verdict."
     if not all(check.passed for check in result.checks):
         outcome = "Some checks fail, so do not rely on this installation's answers."
     return [
@@ -56,13 +58,12 @@ def _summary(result: Checks) -> list[str]:
 
 
 def _cards(result: Checks) -> list[Card]:
-    passed = sum(check.passed for check in result.checks)
     answers = {"simulated": "Simulation", "young": "Young's formula", "daly": "Daly's formula"}
     gaps = [
         Card(label, f"{_worst_gap(result.grid, answer)} points", "Its worst gap from exact")
         for answer, label in answers.items()
     ]
-    return [Card("Checks passed", f"{passed} of {len(result.checks)}"), *gaps]
+    return [Card("Checks passed", f"{result.passes} of {len(result.checks)}"), *gaps]
 
 
 def _failure(check: Check) -> Text:
@@ -73,11 +74,11 @@ def _outcome(check: Check) -> str:
     return "ok" if check.passed else "FAILED"
 
 
-def _by_size(grid: Sequence[Cell]) -> Table:
+def _by_size(grid: Sequence[Cell], too_easy: Sequence[Check]) -> Table:
     rows = []
     for gpus in sorted({cell.gpus for cell in grid}):
         cells = [cell for cell in grid if cell.gpus == gpus]
-        agreeing = sum(cell.check.passed for cell in cells)
+        agreeing = sum(cell.check.passed and cell.check not in too_easy for cell in cells)
         worst_gaps = [_worst_gap(cells, answer) for answer in ("simulated", "young", "daly")]
         rows.append([f"{gpus:,}", f"{agreeing} of {len(cells)}", *worst_gaps])
     return Table(["GPUs", "Agree", "Simulated", "Young", "Daly"], rows, labels=0)

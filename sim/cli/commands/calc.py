@@ -21,6 +21,9 @@ RestartCost = Annotated[
 ]
 Interval = Annotated[str, Option(metavar="TIME", help="Your own checkpoint interval.")]
 Parameters = Annotated[str | None, Option(metavar="N", help="The model's size, like 405B.")]
+ActiveParameters = Annotated[
+    str | None, Option(metavar="N", help="Those that each token uses, in a mixture of experts.")
+]
 Tokens = Annotated[str | None, Option(metavar="N", help="Tokens to train on, like 15.6T.")]
 Gpu = Annotated[str | None, Option(metavar="NAME", help="The kind of GPU, like h100.")]
 Mfu = Annotated[
@@ -42,6 +45,7 @@ def calc(
     restart_cost: RestartCost = "20m",
     interval: Interval = "optimal",
     parameters: Parameters = None,
+    active_parameters: ActiveParameters = None,
     tokens: Tokens = None,
     gpu: Gpu = None,
     mfu: Mfu = None,
@@ -59,6 +63,7 @@ def calc(
         restart_cost=restart_cost,
         interval=interval,
         parameters=parameters,
+        active_parameters=active_parameters,
         tokens=tokens,
         gpu=gpu,
         mfu=mfu,

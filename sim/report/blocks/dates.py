@@ -1,15 +1,24 @@
 """Times from a job's start in words: as dates if the start is known, and else as lengths."""
 
-from datetime import datetime
+from datetime import datetime, time, timedelta
 
 from sim.advice.money.schedule import Schedule
 from sim.base.units import DAY, show_duration
 
 
-def _show_date(moment: datetime, length_s: float) -> str:
-    """A day, with the time too for a job of this length if that is short."""
+def _show_date(moment: datetime, with_time: bool) -> str:
+    """Midnight belongs to the day that it ends, as a deadline's date includes that day."""
+    clock = f"{moment:%H:%M}"
+    if moment.time() == time():
+        moment, clock = moment - timedelta(days=1), "24:00"
     day = f"{moment.day} {moment:%b %Y}"
-    return f"{day}, {moment:%H:%M}" if length_s < 3 * DAY else day
+    return f"{day}, {clock} {moment:%Z}".rstrip() if with_time else day
+
+
+def _needs_a_time(schedule: Schedule, moment: datetime, seconds: float) -> bool:
+    """A short job does, and so does any on the day of a deadline that falls within its day."""
+    due = schedule.at(schedule.deadline_s)
+    return seconds < 3 * DAY or bool(due and due.time() != time() and due.date() == moment.date())
 
 
 def when(schedule: Schedule, seconds: float | None) -> str:
@@ -17,7 +26,11 @@ def when(schedule: Schedule, seconds: float | None) -> str:
     if seconds is None:
         return "never"
     moment = schedule.at(seconds)
-    return _show_date(moment, seconds) if moment else show_duration(seconds)
+    return (
+        _show_date(moment, _needs_a_time(schedule, moment, seconds))
+        if moment
+        else show_duration(seconds)
+    )
 
 
 def ends(schedule: Schedule, seconds: float | None) -> str:
