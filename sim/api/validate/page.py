@@ -36,6 +36,10 @@ def page(result: Checks) -> Page:
         Detail([Heading("Every cell of the grid"), _every_cell(result.grid)]),
     ]
     title = f"All {len(result.checks)} checks pass"
+    if result.too_easy:
+        title = (
+            f"{result.passes} checks pass; {len(result.too_easy)} had too few runs for a verdict"
+        )
     if failed:
         title = f"{len(failed)} of {len(result.checks)} checks FAILED"
     return Page(title, blocks, summary=_summary(result), cards=_cards(result))
