@@ -137,7 +137,7 @@ def test_a_pool_that_is_taken_as_free_is_not_given_a_price():
 def test_dates_and_a_currency_on_the_screen(cli):
     job = ("--set=job.work=10d", "--set=cluster.gpu_hour_price=2", "--set=checkpoint.interval=3h")
     job += ("--set=failures.drift=1",)
-    dates = ("--start=2027-01-04", "--deadline=18 Jan 2027", "--currency=€", "--runs=10")
+    dates = ("--start=2027-01-04", "--deadline=17 Jan 2027", "--currency=€", "--runs=10")
     command = ("plan", "16k_async", *job, *dates, "--no-roadmap", "--no-report")
     result = cli(*command, "--json").json
     assert (result["start"], result["deadline_s"]) == ("2027-01-04T00:00:00", 14 * DAY)
