@@ -10,7 +10,7 @@ from sim.advice.changes.change import Change
 from sim.advice.changes.levers import Lever
 from sim.advice.changes.roadmap import Roadmap
 from sim.advice.doubts import ranking
-from sim.advice.doubts.forecast import ON_TIME, forecast
+from sim.advice.doubts.forecast import forecast
 from sim.advice.doubts.panel import Panel
 from sim.advice.doubts.ranking import Doubt
 from sim.advice.money.move import Saving
@@ -21,23 +21,22 @@ from sim.advice.settings import (
     pasting,
     retention,
     spares,
-    timeout,
 )
 from sim.advice.settings.checkpoints import IntervalAdvice, Resized
 from sim.advice.settings.decision import Outcome
 from sim.advice.settings.frameworks import Pasted
 from sim.advice.settings.recommendation import Recommendation, Searches, recommend
 from sim.advice.settings.retention import RetentionAdvice
+from sim.advice.settings.timeout import NewTimeout
 from sim.advice.sizes import size_search
 from sim.advice.sizes.scaling import SizeAdvice
-from sim.advice.tuning import curves
+from sim.advice.tuning import curves, hopeless
 from sim.advice.tuning.curves import Dot, IntervalCurves
 from sim.advice.tuning.interval import expected_work
 from sim.advice.tuning.trial import Overrides, Trial, Tuner
 from sim.base.errors import InputError
 from sim.base.messages import Message
 from sim.engine.tally import Floats
-from sim.montecarlo import cautions
 from sim.montecarlo.effort import check_effort
 from sim.montecarlo.paired import Gain
 from sim.montecarlo.prepared import Prepared
@@ -63,10 +62,23 @@ class Plan:
     max_lost_work: float = 0.05
 
     @cached_property
+    def cannot_run(self) -> Message | None:
+        """Why no setting can make the job progress, if that is so."""
+        return hopeless.why(prepare(self.scenario), self.runner)
+
+    @cached_property
+    def _checked(self) -> Scenario:
+        """The scenario, with few runs if they would all show the same."""
+        if not self.cannot_run:
+            return self.scenario
+        runs = min(self.scenario.simulation.runs, hopeless.PILOT_RUNS)
+        return varied(self.scenario, {"simulation": {"runs": runs, "precision": None}})
+
+    @cached_property
     def searched(self) -> Scenario:
         """The scenario with the next seed, so that the decision meets faults that no search has."""
         seed = (self.scenario.simulation.seed + 1) % SEEDS
-        return varied(self.scenario, {"simulation.seed": seed})
+        return varied(self._checked, {"simulation.seed": seed})
 
     @cached_property
     def job(self) -> Prepared:
@@ -118,13 +130,15 @@ class Plan:
     @cached_property
     def resizing(self) -> list[Resized]:
         """The best interval on fewer and on more GPUs."""
-        if self.job.free_checkpoints:
+        if self.job.free_checkpoints or self.cannot_run:
             return []
         return checkpoints.resize(self.searched, self.best, self.tuner)
 
     @cached_property
     def alone(self) -> Searches:
         """The search for each other setting."""
+        if self.cannot_run:
+            return Searches(self.best, None, None, None)
         return Searches.each_alone(self.timed, self.best, self.tuner)
 
     @cached_property
@@ -136,17 +150,24 @@ class Plan:
 
     @cached_property
     def _recommendation(self) -> Recommendation:
+        if self.cannot_run:
+            return Recommendation({}, {}, self.alone)
         return recommend(self.searched, self.job, self.alone, self.tuner)
 
     @cached_property
     def _outcomes(self) -> tuple[Outcome, Outcome]:
         deadline_s = self.schedule.deadline_s
-        return decision.decide(self.scenario, self._recommendation, deadline_s, self.tuner)
+        return decision.decide(self._checked, self._recommendation, deadline_s, self.tuner)
 
     @property
     def evidence(self) -> Searches:
         """The last search for each setting."""
         return self._recommendation.evidence
+
+    @property
+    def unproven_timeout(self) -> NewTimeout | None:
+        """A shorter timeout that would gain, if the job's own pauses were known to allow it."""
+        return self._recommendation.unproven_timeout
 
     @property
     def today(self) -> Outcome:
@@ -206,8 +227,7 @@ class Plan:
     @cached_property
     def roadmap(self) -> Roadmap:
         """The projects in the order to do them."""
-        duration_s = self.evidence.best.job.duration_s
-        return Roadmap(self.projects, self.recommended, duration_s, self.tuner, self._chance)
+        return Roadmap(self.projects, self.recommended, self.evidence, self.tuner, self._chance)
 
     @cached_property
     def doubts(self) -> list[Doubt]:
@@ -221,7 +241,7 @@ class Plan:
         recommended = self.recommended
         if recommended.forecast:
             return recommended.forecast.paces
-        panel = Panel(recommended.scenario, recommended.job, self.tuner)
+        panel = Panel.of_doubts(recommended.scenario, recommended.job, self.tuner)
         return panel.goodputs(recommended.interval_s, recommended.job.memory_interval_s)
 
     def _chance(self, scenario: Scenario, interval_s: float) -> float | None:
@@ -234,15 +254,13 @@ class Plan:
     def warnings(self) -> list[Message]:
         """What a reader of the whole plan must know."""
         job = self.job
-        found = [*job.cautions, *timeout.cautions(job, self.alone.timeout)]
+        found = [*job.cautions, *getattr(self.schedule, "cautions", [])]
         found += spares.cautions(self.alone.spares)
-        if job.no_exact and job.simulation.runs == 1 and not job.simulation.precision:
+        if self.tuner.simulates and job.simulation.runs == 1 and not job.simulation.precision:
             text = "one run cannot tell a gain from noise, so every lever is tied. Add runs."
             found.append(Message(text, key="simulation.runs"))
-        outlook = self.today.forecast
-        if outlook and outlook.unfinished > (1 - ON_TIME) * len(outlook.times_s):
-            found.append(cautions.unfinished(job, outlook.unfinished, len(outlook.times_s)))
-        found += job.ends_too_soon(self.interval.best_s or 0)
+        if self.recommended.forecast and not self.cannot_run:
+            found += self.recommended.forecast.warnings
         found += retention.cautions(job, self.retention)
         found += self.roadmap.cautions()
         return found

@@ -2,29 +2,45 @@
 
 from collections.abc import Iterator
 
-from sim.base.messages import Message
+from sim.base.ledger import PARTS
+from sim.base.messages import Message, naming_keys
+from sim.engine.tally import Floats
 from sim.montecarlo.precision import LEAST_FAULTS
 from sim.montecarlo.prepared import Prepared
 from sim.montecarlo.runs import Runs
 from sim.montecarlo.statistics import Simulated
 
+_MENDS = {
+    "checkpoint_stall": "Lengthen `checkpoint.interval`, or shorten the stall and the write.",
+    "lost_work": "Shorten `checkpoint.interval`, so that work is saved in time.",
+    "detection": "Shorten `detection.timeout`, or use fewer GPUs.",
+    "attribution": "Shorten `attribution.time`, or use fewer GPUs.",
+    "waiting": "Raise `cluster.spare_nodes`, or repair sooner.",
+    "restart": "Shorten the restart, or use fewer GPUs.",
+    "queued": "Shorten `scheduler.queue_wait`, or restart within the allocation.",
+    "slowdown": "Notice stragglers sooner, or raise `cluster.spare_nodes`.",
+}
 
-def unfinished(job: Prepared, count: int, runs: int) -> Message:
-    """What to say when `count` of `runs` gave up."""
-    text = (
-        f"{count:,} of {runs:,} runs did not finish. Each was stopped after "
-        f"{job.simulation.give_up_after:,} faults, alarms and stops in a row with no new work "
-        "kept. "
-        "Shorten the interval or the restart, add spares, or insist with a larger "
-        "simulation.give_up_after."
-    )
-    return Message(text, key="workload" if job.work_is_derived else "job.work")
+
+def largest_loss(runs: Runs, among: Floats | float = 1.0) -> Message:
+    """What took most of the time of the runs that `among` marks, and what to do about it."""
+    seconds = {part: float((runs[part] * among).sum()) for part in PARTS if part != "useful"}
+    part = max(seconds, key=lambda part: seconds[part])
+    return naming_keys(f"The largest loss comes from {PARTS[part].phrase}. {_MENDS[part]}")
+
+
+def unfinished(job: Prepared, runs: Runs) -> Message:
+    """What to say of the runs that never got their work done."""
+    never = 1 - runs["finished"]
+    count = f"{never.sum():,.0f} of {len(runs):,} runs make next to no progress, and never finish. "
+    key = "workload" if job.work_is_derived else "job.work"
+    return Message(count, largest_loss(runs, never), key=key)
 
 
 def of_runs(job: Prepared, runs: Runs, simulated: Simulated) -> Iterator[Message]:
     """Whatever makes `simulated`, the summary of these runs, less than it seems."""
     if simulated.unfinished:
-        yield unfinished(job, simulated.unfinished, simulated.runs)
+        yield unfinished(job, runs)
     faults = round(simulated.faults * simulated.runs)
     if faults < LEAST_FAULTS and not job.is_literal:
         text = (

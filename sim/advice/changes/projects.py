@@ -9,9 +9,10 @@ from sim.scenario.schema.scenario import Scenario
 from sim.scenario.schema.values import positive, within
 
 ATTRIBUTION = "attribution"
+WARM_SPARES = "warm_spares"
 ELASTIC = "elastic_replicas"
 # Together these find the fault quickly, and restart no more of the job than has to be.
-QUICK_RECOVERY = ("health_checks", ATTRIBUTION, "in_process", "warm_spares", "peer_memory")
+QUICK_RECOVERY = ("health_checks", ATTRIBUTION, "in_process", WARM_SPARES, "peer_memory")
 
 _BYTEROBUST = "ByteRobust, arXiv 2509.16293"
 _BYTECHECKPOINT = "ByteCheckpoint, arXiv 2407.20143, second hand"
@@ -86,7 +87,7 @@ def _warm_spares(scenario: Scenario) -> Change:
     time_s = np.interp(scenario.cluster.gpus, list(_IN_PLACE_S), list(_IN_PLACE_S.values()))
     source = f"A restart in place, at the nearest sizes of {_BYTEROBUST}, Table 7"
     return Change(
-        "warm_spares",
+        WARM_SPARES,
         "Warm spares",
         "Swap the faulty node for one that stands ready, and keep the rest of the job up.",
         project_changes.warm_spares,

@@ -6,10 +6,11 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from sim.advice.changes.change import Change, LacksInputError, UnfitError
-from sim.advice.changes.projects import ELASTIC, QUICK_RECOVERY
+from sim.advice.changes.projects import ELASTIC, QUICK_RECOVERY, WARM_SPARES
 from sim.advice.money.move import Move, Saving, total
 from sim.advice.settings import recommendation
 from sim.advice.settings.decision import Outcome
+from sim.advice.settings.recommendation import Searches
 from sim.advice.tuning.interval import Intervals
 from sim.advice.tuning.trial import Overrides, Trial, Tuner
 from sim.base.errors import InputError
@@ -28,7 +29,7 @@ LEAST_GAIN = 2e-4  # of goodput: no one starts a project for less
 SEARCH_STEPS = 3000  # the top is flat, so a rough interval costs a project next to nothing
 STEPS_FOR_A_RUN = 150  # each figure rests on at most so many for each of the scenario's runs
 LEAST_RUNS = 20
-_RELOADING = ("warm_spares", "in_process")  # projects whose times leave out the load
+_RELOADING = (WARM_SPARES, "in_process")  # projects whose times leave out the load
 MUCH_THE_SAME = 1.1  # an interval that is off by this factor loses next to nothing
 
 
@@ -134,21 +135,22 @@ class Roadmap:
         self,
         projects: Sequence[Change],
         start: Outcome,
-        duration_s: float,
+        searches: Searches,
         tuner: Tuner,
         chance: Callable[[Scenario, float], float | None],
     ) -> None:
-        """Every project is tried for `duration_s` or less, as some would never finish the work.
+        """Every project is tried for a fixed time, as some would never finish the work.
 
         `chance` gives that of the deadline, for a scenario at an interval.
         """
         self._chance = chance
+        self._pool_nodes = searches.spares.best.spare_nodes if searches.spares else None
         self.steps: list[Step] = []
         self.skipped: list[Skipped] = []
         self._start = start
         self._scenario = start.scenario  # as it stands after the steps so far
         self._tuner = replace(tuner, intervals=Intervals(tuner.runner, SEARCH_STEPS))
-        self._sample = _sample_of(start.job.lasting(duration_s))
+        self._sample = _sample_of(start.job.lasting(searches.best.job.duration_s))
         if projects:
             self._trial = self._tuner.trial(self._sampled(start.job), start.interval_s)
             self._in_order([project for project in projects if project.id != ELASTIC])
@@ -167,6 +169,12 @@ class Roadmap:
             saving=total(savings) if len(savings) == len(steps) else None,
             margin=sum(step.margin or 0.0 for step in steps),
         )
+
+    @property
+    def has_free_spares(self) -> bool:
+        """Whether a step needs spares that nothing gives a count for."""
+        is_unlimited = self._start.job.spare_nodes is None and self._pool_nodes is None
+        return is_unlimited and any(step.id == WARM_SPARES for step in self.steps)
 
     def cautions(self) -> Iterator[Message]:
         """A warning if a quicker restart seems to load nothing."""
@@ -220,6 +228,13 @@ class Roadmap:
         is_clear = move.gain.value >= _noise(move.gain)
         return is_clear and not (saving and saving.costs_more), move.gain.value
 
+    def _saving(self, project: Change, move: Move) -> Saving | None:
+        """Warm spares have to be paid for, even where the pool is taken as unlimited."""
+        if project.id == WARM_SPARES and move.after.job.spare_nodes is None:
+            paid_for = replace(move.after.job, spare_nodes=self._pool_nodes)
+            move = Move(move.before, replace(move.after, job=paid_for))
+        return move.saving(self._start.work_s)
+
     def _skip(self, project: Change, why: UnfitError, gain: float | None) -> None:
         skipped = Skipped(
             id=project.id,
@@ -244,7 +259,7 @@ class Roadmap:
             gain=move.gain.value,
             gain_stderr=move.gain.stderr,
             goodput=goodput + move.gain.value,
-            saving=move.saving(self._start.work_s),
+            saving=self._saving(project, move),
             deadline_chance=self._chance(self._scenario, move.after.interval_s),
             settings=settings,
             figures=_figures(project),

@@ -92,8 +92,11 @@ def drawn(scenario: Scenario, count: int) -> list[Prepared]:
     return jobs
 
 
+def step_ratio(job: Prepared, middle: Prepared) -> float:
+    """How much longer a step of `job` is than one of the `middle` job."""
+    return job.step_s / middle.step_s if job.step_s and middle.step_s else 1.0
+
+
 def interval_in(job: Prepared, middle: Prepared, interval_s: float) -> float:
     """What an interval of the `middle` job comes to in `job`: it is pasted as a count of steps."""
-    if job.step_s and middle.step_s:
-        interval_s *= job.step_s / middle.step_s
-    return job.snap(interval_s)
+    return job.snap(interval_s * step_ratio(job, middle))

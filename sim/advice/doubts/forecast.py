@@ -12,8 +12,9 @@ import numpy as np
 
 from sim.advice.doubts import draws
 from sim.advice.money import cost
+from sim.base.messages import Message
 from sim.engine.tally import Floats
-from sim.montecarlo import statistics
+from sim.montecarlo import cautions, statistics
 from sim.montecarlo.batches import simulate
 from sim.montecarlo.effort import check_effort, step_cost
 from sim.montecarlo.prepared import Prepared
@@ -50,6 +51,7 @@ class Forecast:
     paces: Floats  # the share of the work, or else the useful seconds, that a second brings
     most_in_repair: Floats
     mean_gpu_s: float  # paid for. A run that never ends counts with the longest time allowed.
+    warnings: list[Message]
 
     @property
     def unfinished(self) -> int:
@@ -119,6 +121,7 @@ def forecast(scenario: Scenario, interval_s: float, runner: Runner) -> Forecast:
         times_s=np.sort(times_s),
         paces=runs.goodputs() / (of_each_run(attrgetter("work_s")) if has_work else 1),
         most_in_repair=runs["most_in_repair"],
+        warnings=[cautions.unfinished(requests[0].job, runs)] if is_done.mean() < ON_TIME else [],
         mean_gpu_s=float(paid_s.mean()) * requests[0].job.paid_gpus,
     )
 

@@ -9,6 +9,7 @@ from sim.advice.tuning import sawtooth
 from sim.advice.tuning.curves import Dot
 from sim.advice.tuning.search import Edge
 from sim.advice.tuning.trial import Trial, Tuner
+from sim.advice.tuning.worse import AS_GOOD
 from sim.base.internal import INTERNAL
 from sim.montecarlo.paired import Gain
 from sim.montecarlo.prepared import Prepared
@@ -16,7 +17,6 @@ from sim.montecarlo.preparing import prepare
 from sim.scenario.loading.variants import on_gpus
 from sim.scenario.schema.scenario import Scenario
 
-NEAR = 0.001  # a tenth of a point
 REACH = 2**12  # how far from the best the end of the near range is looked for
 SIZES = (1 / 4, 1 / 2, 2, 4)
 
@@ -46,7 +46,7 @@ class MemoryAdvice:
 class IntervalAdvice:
     """The best storage interval, and what today's costs against it."""
 
-    best_s: float | None  # None where checkpoints are free
+    best_s: float | None  # None where checkpoints are free, or the job is over too soon for one
     best_steps: int | None
     edge: Edge
     within_s: tuple[float | None, float | None]  # None where no end was found
@@ -55,7 +55,6 @@ class IntervalAdvice:
     today_loss: float
     memory: MemoryAdvice | None
     bounds: Bounds
-    on_a_cliff: bool  # a slightly longer one would miss its last checkpoint before a time limit
     today_gap: Gain = field(metadata=INTERNAL)  # the best minus today's
 
 
@@ -115,12 +114,15 @@ def _end_of_range(
 
 def _near_range(best: Trial, tuner: Tuner) -> tuple[float | None, float | None]:
     def is_near(interval_s: float) -> bool:
-        return tuner.trial(best.job, interval_s).goodput >= best.goodput - NEAR
+        return tuner.trial(best.job, interval_s).goodput >= best.goodput - AS_GOOD
 
     precision = 0.02 if tuner.simulates else 1e-6
     shortest_s = _end_of_range(is_near, best, 0.499, precision)  # a half would round up
     longest_s = _end_of_range(is_near, best, 2, precision)
-    return shortest_s, longest_s
+    allocations = best.job.allocations
+    if allocations and not allocations.notice_s and sawtooth.matters(best.job, best.interval_s):
+        return shortest_s, best.interval_s  # the cliff lies just beyond
+    return shortest_s, longest_s and min(longest_s, sawtooth.longest_s(best.job))
 
 
 def _on_one_tooth(
@@ -129,14 +131,15 @@ def _on_one_tooth(
     """The near range, ended at the first dip in `teeth`, which bisection can skip."""
 
     def end(outwards: Sequence[Dot], bisected_s: float | None) -> float | None:
-        near = list(takewhile(lambda dot: dot.goodput >= best.goodput - NEAR, outwards))
+        near = list(takewhile(lambda dot: dot.goodput >= best.goodput - AS_GOOD, outwards))
         if len(near) == len(outwards):
             return bisected_s
         return near[-1].x if near else best.interval_s
 
     shorter = [dot for dot in reversed(teeth) if dot.x < best.interval_s]
     longer = [dot for dot in teeth if dot.x > best.interval_s]
-    return end(shorter, low_s), end(longer, high_s)
+    high_end_s = end(longer, high_s)
+    return end(shorter, low_s), high_end_s and min(high_end_s, high_s or math.inf)
 
 
 def _memory_advice(job: Prepared, best: Trial) -> MemoryAdvice | None:
@@ -152,7 +155,7 @@ def advise(
     """The advice on intervals, where `best` is `today` tuned, with any `teeth` around it."""
     job = today.job
     gap = best.gain_over(today)
-    best_s = None if job.free_checkpoints else best.interval_s
+    best_s = None if job.free_checkpoints or best.interval_s >= job.length_s else best.interval_s
     return IntervalAdvice(
         best_s=best_s,
         best_steps=in_steps(job, best_s) if best_s else None,
@@ -163,7 +166,6 @@ def advise(
         today_loss=max(gap.value, 0.0),
         memory=_memory_advice(job, best),
         bounds=limits,
-        on_a_cliff=sawtooth.is_cliff(best.job, best.interval_s),
         today_gap=gap,
     )
 

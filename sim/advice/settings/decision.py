@@ -8,7 +8,9 @@ from sim.advice.doubts.panel import Panel
 from sim.advice.money.move import Move, Saving
 from sim.advice.settings.recommendation import Recommendation
 from sim.advice.tuning.trial import Overrides, Trial, Tuner
+from sim.advice.tuning.worse import AS_GOOD
 from sim.base.internal import INTERNAL, brief_repr
+from sim.base.units import DAY
 from sim.montecarlo.prepared import Prepared
 from sim.montecarlo.preparing import prepare
 from sim.montecarlo.statistics import Spread
@@ -45,6 +47,12 @@ class Outcome:
     def work_s(self) -> float:
         """The job's work, or else what it gets done in its duration."""
         return self.job.work_s if self.job.has_work else self.goodput * self.job.duration_s
+
+    @property
+    def bytes_a_day(self) -> float | None:
+        """What it writes to storage, if the checkpoint's size is known."""
+        derived = self.scenario.derived
+        return derived.checkpoint_bytes * self.goodput * DAY / self.interval_s if derived else None
 
     @property
     def has_notice(self) -> bool:
@@ -93,12 +101,18 @@ def _is_late_with_fewer_spares(today: Outcome, recommended: Outcome) -> bool:
     return is_smaller and (may_be_late or may_never_end)
 
 
+def _is_as_good(today: Outcome, recommended: Outcome) -> bool:
+    """A setting may have been taken for being the safer."""
+    gain = recommended.trial.gain_over(today.trial)
+    return gain.value >= -AS_GOOD - (gain.margin or 0.0) - 1e-6
+
+
 def _gains_across_doubts(today: Outcome, recommended: Outcome, tuner: Tuner) -> bool:
     if today.forecast and recommended.forecast:
         return recommended.forecast.mean_gpu_s < today.forecast.mean_gpu_s
 
     def goodput(outcome: Outcome) -> float:
-        panel = Panel(outcome.scenario, outcome.job, tuner)
+        panel = Panel.of_doubts(outcome.scenario, outcome.job, tuner)
         return panel.estimate(outcome.interval_s, outcome.job.memory_interval_s).goodput
 
     return goodput(recommended) > goodput(today)
@@ -109,7 +123,7 @@ def decide(
 ) -> tuple[Outcome, Outcome]:
     """Today's job and the recommended one, on the faults of the scenario's own seed.
 
-    Advice is withdrawn unless it saves time or GPU-hours on those, or gains across the doubts.
+    Advice is withdrawn if it loses time and GPU-hours on those, and across the doubts too.
     """
     today = _outcome(scenario, advice.today, deadline_s, tuner)
 
@@ -124,6 +138,10 @@ def decide(
         recommended = outcome_of(others)
     saved = saving(today, recommended)
     is_a_loss = saved and saved.time_s < 0 and saved.gpu_hours < 0
-    if is_a_loss and not _gains_across_doubts(today, recommended, tuner):
+    if (
+        is_a_loss
+        and not _is_as_good(today, recommended)
+        and not _gains_across_doubts(today, recommended, tuner)
+    ):
         return today, today
     return today, recommended

@@ -3,12 +3,13 @@
 import math
 from dataclasses import dataclass, replace
 
-from sim.advice.doubts.panel import Panel
-from sim.advice.settings import checkpoints, frameworks, notice, spares, timeout
+from sim.advice.settings import checkpoints, frameworks, holding, notice, spares, timeout
+from sim.advice.settings.holding import Choice, Held
 from sim.advice.settings.notice import NoticeAdvice
 from sim.advice.settings.spares import SparesAdvice
-from sim.advice.settings.timeout import TimeoutAdvice
+from sim.advice.settings.timeout import NewTimeout, TimeoutAdvice
 from sim.advice.tuning.trial import Overrides, Trial, Tuner
+from sim.advice.tuning.worse import AS_GOOD
 from sim.base.units import to_figures, write_duration
 from sim.montecarlo import paired
 from sim.montecarlo.prepared import Prepared
@@ -16,8 +17,7 @@ from sim.montecarlo.preparing import prepare
 from sim.scenario.loading.variants import varied
 from sim.scenario.schema.scenario import Scenario
 
-WORTH_A_CHANGE = 5e-4  # of goodput, or of the useful share of paid time
-WORTH_FEWER_SPARES = 2.5e-3  # more, as the best pool on average now and then means a long wait
+WORTH_FEWER_SPARES = 2.5e-3  # as the best pool on average now and then means a long wait
 
 
 @dataclass(frozen=True)
@@ -43,6 +43,7 @@ class Recommendation:
     today: Overrides
     settings: Overrides
     evidence: Searches  # the last search for each setting
+    unproven_timeout: NewTimeout | None = None  # a shorter one, if the pauses allow it
 
 
 def _written(job: Prepared, interval_s: float) -> str:
@@ -78,7 +79,7 @@ def _spares(advice: SparesAdvice | None) -> Overrides:
     if not advice or not advice.today:
         return {}
     is_smaller = advice.best.spare_nodes < advice.today.spare_nodes
-    least = WORTH_FEWER_SPARES if is_smaller else WORTH_A_CHANGE
+    least = WORTH_FEWER_SPARES if is_smaller else AS_GOOD
     if advice.today.spare_nodes < advice.least_nodes:  # it might never finish
         least = -math.inf
     if advice.best.useful_per_paid - advice.today.useful_per_paid < least:
@@ -86,20 +87,24 @@ def _spares(advice: SparesAdvice | None) -> Overrides:
     return {"cluster.spare_nodes": advice.best.spare_nodes}
 
 
-def _timeout(advice: TimeoutAdvice | None, job: Prepared) -> Overrides:
-    """The timeout that is safe to paste, so that the promise holds for what is pasted."""
-    if not advice or advice.edge == "low" or advice.gain < WORTH_A_CHANGE:
-        return {}
-    best_s = advice.best.timeout_s
-    safe_s = frameworks.safe_timeout_s(best_s, job)
-    if not safe_s or best_s < advice.today.timeout_s <= safe_s:
-        return {}
-    return {"detection.timeout": write_duration(safe_s)}
+def _timeout(
+    scenario: Scenario, advice: Searches, tuner: Tuner
+) -> tuple[Overrides, NewTimeout | None]:
+    """A timeout to set, from the user's own pauses; or else a shorter one to measure them for."""
+    new = timeout.worth_setting(advice.best, advice.timeout, tuner)
+    if not new:
+        return {}, None
+    has_a_best = advice.timeout and advice.timeout.edge != "low"
+    if has_a_best and not scenario.is_assumed("detection.pauses"):
+        return {"detection.timeout": write_duration(new.timeout_s)}, None
+    return {}, new if new.timeout_s < scenario.detection.timeout else None
 
 
 def _notice(advice: NoticeAdvice | None, scenario: Scenario) -> Overrides:
     scheduler = scenario.scheduler
     if not advice or not scheduler or not advice.sbatch or advice.today_s >= advice.notice_s:
+        return {}
+    if not frameworks.saves_on_notice(scenario.job.framework):
         return {}
     settings = {"scheduler.notice": write_duration(advice.notice_s)}
     if scheduler.preempt_every and scheduler.preempt_notice is None:  # or it would follow suit
@@ -109,24 +114,6 @@ def _notice(advice: NoticeAdvice | None, scenario: Scenario) -> Overrides:
 
 def _tuned(scenario: Scenario, settings: Overrides, tuner: Tuner) -> Trial:
     return tuner.tune(tuner.for_a_fixed_time(prepare(varied(scenario, settings))))
-
-
-def _intervals_to_set(
-    changed: Scenario, best: Trial, today: Prepared, today_s: float, tuner: Tuner
-) -> Overrides:
-    """Those that do best across the doubts of the `changed` job, if that is clearly better.
-
-    Where no fault in the model ever needs storage, it would do best never to save. No real job can
-    risk that, so today's storage interval then stays.
-    """
-    job = best.job
-    if job.free_checkpoints and not job.memory:
-        return {}
-    panel = Panel(changed, job, tuner)
-    best_s = job.snap(today_s) if best.edge == "high" else panel.best_s(best)
-    new = panel.estimate(best_s, job.memory_interval_s)
-    gain = paired.gain(new, panel.estimate(today_s, today.memory_interval_s))
-    return intervals(job, best_s) if gain.value > max(gain.margin or 0.0, WORTH_A_CHANGE) else {}
 
 
 def _pool_again(
@@ -159,14 +146,27 @@ def recommend(scenario: Scenario, job: Prepared, alone: Searches, tuner: Tuner) 
             best, timeout.advise(best.job, tuner), advice.spares, notice.advise(best, tuner)
         )
 
-    others = _timeout(advice.timeout, job) | _notice(advice.notice, scenario)
+    others, unproven = _timeout(scenario, advice, tuner)
     if others:
         advice = replace(advice, best=_tuned(scenario, settings | others, tuner))
-    advice = replace(advice, spares=_pool_again(scenario, job, others, advice, tuner))
-    settings = _spares(advice.spares)
+    today = Choice(tuner.intervals.asked(job).value, job.memory_interval_s)
 
-    today_s = tuner.intervals.asked(job).value
-    today = _as_they_are(scenario, job, today_s)
-    changes = others | settings
-    chosen = _intervals_to_set(varied(scenario, changes), advice.best, job, today_s, tuner)
-    return Recommendation(today, today | chosen | changes, advice)
+    def held_with(changes: Overrides, best: Trial) -> Held:
+        return holding.intervals(varied(scenario, changes), best, today, tuner)
+
+    held = held_with(settings | others, advice.best)
+    if warned := _notice(advice.notice, scenario):
+        best = _tuned(scenario, settings | others | warned, tuner)
+        with_notice = held_with(settings | others | warned, best)
+        gain = paired.gain(with_notice.estimate, held.estimate)
+        lengthens_one = bool(advice.notice and advice.notice.today_s)
+        if lengthens_one or gain.value > AS_GOOD + (gain.margin or 0):
+            others, held, advice = others | warned, with_notice, replace(advice, best=best)
+    advice = replace(advice, spares=_pool_again(scenario, job, others, advice, tuner))
+
+    as_today = _as_they_are(scenario, job, today.storage_s)
+    chosen = {}
+    if held.choice != today:
+        chosen = intervals(job.with_memory_interval(held.choice.memory_s), held.choice.storage_s)
+    changes = chosen | others | _spares(advice.spares)
+    return Recommendation(as_today, as_today | changes, advice, unproven)

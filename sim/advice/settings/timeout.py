@@ -1,21 +1,25 @@
 """Which timeout: a long one is slow to notice a hang, and a short one takes pauses for hangs."""
 
 import math
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 
+from sim.advice.settings import frameworks
 from sim.advice.tuning.search import Edge, scan_peak
-from sim.advice.tuning.trial import Tuner
+from sim.advice.tuning.trial import Trial, Tuner
+from sim.advice.tuning.worse import AS_GOOD
 from sim.base.internal import brief_repr
-from sim.base.messages import Message
-from sim.base.units import DAY, LONGEST_S, show_duration, to_figures
+from sim.base.units import DAY, LONGEST_S, to_figures
 from sim.montecarlo.prepared import Prepared
 from sim.scenario.schema.scenario import Pauses
 from sim.scenario.schema.sections import as_lognormal
 
 FIRST_TRIES = 20
+HEADROOM = 1.25  # over the best timeout, so that it holds if the pauses are a little longer
+MOST_STRETCH = 4  # times the best: a longer one is not sought
+USUAL_SHORT_S = 300  # to show what a shorter timeout is worth, where the pauses are unknown
 
 
 @dataclass(frozen=True)
@@ -54,6 +58,12 @@ def _with_timeout(job: Prepared, timeout_s: float) -> Prepared:
     return replace(job, classes=classes, detection=detection)
 
 
+def _stops_as_often(one: Prepared, other: Prepared) -> bool:
+    """Whether the same interval suits both, which saves a search."""
+    rates = [1 / job.core.mtbf_s + job.core.false_alarm_rate for job in (one, other)]
+    return max(rates) < 1.2 * min(rates)
+
+
 def _first_tries(pauses: Pauses) -> set[float]:
     low_s = max(min(pauses.median / 10, 1), 1e-3)
     # Hardly one pause in a billion is longer than this.
@@ -73,7 +83,8 @@ def advise(job: Prepared, tuner: Tuner) -> TimeoutAdvice | None:
 
     def measure(timeout_s: float) -> float:
         variant = _with_timeout(job, timeout_s)
-        interval_s = tuner.storage(variant).value
+        keeps_its_interval = tuner.simulates and _stops_as_often(variant, job)
+        interval_s = tuner.storage(job if keeps_its_interval else variant).value
         goodput = tuner.trial(variant, interval_s).goodput
         alarms_a_day = variant.core.false_alarm_rate * DAY
         tried[timeout_s] = TimeoutPoint(timeout_s, alarms_a_day, interval_s, goodput)
@@ -90,9 +101,47 @@ def advise(job: Prepared, tuner: Tuner) -> TimeoutAdvice | None:
     return TimeoutAdvice(tried[peak.value], peak.edge, tried[today_s], curve)
 
 
-def cautions(job: Prepared, advice: TimeoutAdvice | None) -> Iterator[Message]:
-    """A healthy rank can wait a step and a stall for another, whatever the pauses given."""
-    safe_s = job.stall_s + (job.step_s or 0.0)
-    if advice and advice.best.timeout_s < safe_s:
-        text = f"the best is under a step and a stall. Use {show_duration(safe_s)} or more."
-        yield Message(text, key="detection.timeout")
+@dataclass(frozen=True)
+class NewTimeout:
+    """A timeout that is clearly better than today's."""
+
+    timeout_s: float
+    gain: float
+
+
+def _safe_s(advice: TimeoutAdvice) -> float:
+    """The longest timeout that is as good as the best, and well clear of any cliff below it.
+
+    Where the curve only rises, no timeout is best. The first that is as good then stands for it.
+    """
+    floor = advice.best.goodput - AS_GOOD
+    if advice.edge == "high":
+        return MOST_STRETCH * next(
+            point.timeout_s for point in advice.curve if point.goodput >= floor
+        )
+    best_s = advice.best.timeout_s
+    longest_s = best_s
+    for shorter, longer in pairwise(point for point in advice.curve if point.timeout_s >= best_s):
+        drop = shorter.goodput - longer.goodput
+        share = min((shorter.goodput - floor) / drop, 1) if drop > 0 else 1
+        longest_s = shorter.timeout_s + share * (longer.timeout_s - shorter.timeout_s)
+        if longer.goodput < floor:
+            break
+    return min(max(longest_s, HEADROOM * best_s), MOST_STRETCH * best_s)
+
+
+def worth_setting(best: Trial, advice: TimeoutAdvice | None, tuner: Tuner) -> NewTimeout | None:
+    """A timeout in whole seconds that outlasts a checkpoint, if it clearly gains on today's.
+
+    Where the pauses say nothing of how short it may be, a usual short one is valued.
+    """
+    job = best.job
+    today_s = job.detection.timeout
+    has_a_best = advice and advice.edge != "low"
+    wanted_s = _safe_s(advice) if advice and has_a_best else min(USUAL_SHORT_S, today_s / 2)
+    timeout_s = frameworks.safe_timeout_s(wanted_s, job)
+    limit_s = job.allocations.time_limit_s if job.allocations else math.inf
+    if not timeout_s or timeout_s > limit_s / 10:
+        return None
+    gain = tuner.trial(_with_timeout(job, timeout_s), best.interval_s).gain_over(best)
+    return NewTimeout(timeout_s, gain.value) if gain.value > AS_GOOD + (gain.margin or 0) else None

@@ -2,7 +2,9 @@
 
 import math
 
-from sim.advice.tuning import sawtooth
+import numpy as np
+
+from sim.advice.tuning import sawtooth, worse
 from sim.advice.tuning.search import Measure, Peak, find_peak
 from sim.montecarlo import statistics
 from sim.montecarlo.batches import simulate
@@ -39,17 +41,28 @@ def search(job: Prepared, measure: Measure, guess_s: float) -> Peak:
     low_s = max(min(job.persist_s, guess_s), guess_s / 1000)
     if slice_s := job.memory_interval_s:
         low_s = slice_s * math.ceil(max(job.persist_s, slice_s) / slice_s)
-    smooth = find_peak(measure, guess_s, low_s, job.duration_s, job.snap)
+    longest_s = sawtooth.longest_s(job)
+    guess_s = min(guess_s, longest_s)
+    smooth = find_peak(
+        measure, guess_s, min(low_s, longest_s), min(job.duration_s, longest_s), job.snap
+    )
+    if smooth.edge == "high" and longest_s < job.duration_s:  # that is a bound to keep, and no edge
+        smooth = Peak(smooth.value)
     if sawtooth.matters(job, guess_s):
         return sawtooth.best(job, measure, guess_s, smooth)
     return smooth
 
 
 def _simulated_best(sample: Prepared, runs: range, guess_s: float, runner: Runner) -> Peak:
+    """Under a time limit, goodput is the mean of the stated job's and a slightly worse one's."""
+
     def measure(intervals_s: list[float]) -> list[float]:
         requests = [Request(sample, interval_s, runs) for interval_s in intervals_s]
+        if sawtooth.longest_s(sample) < math.inf:
+            requests += map(worse.slightly, list(requests))
         outcomes = simulate(requests, runner, "Finding the best interval")
-        return [statistics.goodput(outcome) for outcome in outcomes]
+        goodputs = np.reshape(list(map(statistics.goodput, outcomes)), (-1, len(intervals_s)))
+        return list(map(float, goodputs.mean(axis=0)))
 
     if sample.memory:
         guess_s *= 4  # few faults then reach storage

@@ -4,6 +4,9 @@ With no notice, an allocation keeps its work up to its last usable checkpoint, s
 one lands just before the limit. With a notice all work is kept, and a peak is where one more
 checkpoint is just not taken. The peaks themselves rise and fall smoothly with the count.
 
+A peak with no notice is a cliff: a slower step or restart loses a whole interval in every
+allocation. So the peaks that are tried are those of the slightly worse job.
+
 Where a fault delays the job but leaves its checkpoints in step, it pays to leave some time spare.
 So it does where one restart takes longer than another.
 """
@@ -12,6 +15,7 @@ import math
 from functools import partial
 
 from sim.advice.tuning.search import Measure, Peak, scan_peak
+from sim.advice.tuning.worse import LONGER_RESTARTS, SLOWER_STEPS
 from sim.base.units import to_figures
 from sim.montecarlo.prepared import Allocations, Prepared
 
@@ -38,11 +42,28 @@ def _settable(job: Prepared, interval_s: float, upwards: bool) -> float:
 
 def peak_s(job: Prepared, allocations: Allocations, count: float) -> float | None:
     """The interval that just fits `count` cycles into an allocation, if there is one."""
-    training_s = _training_s(job, allocations)
-    if allocations.notice_s:
-        laps_s = (training_s - (count - 1) * job.stall_s) / count
-    else:
-        laps_s = (training_s - job.persist_s) / count - job.stall_s
+    if not allocations.notice_s:
+        return _that_lands_s(job, allocations, count)
+    laps_s = (_training_s(job, allocations) - (count - 1) * job.stall_s) / count
+    return _of_work_s(job, laps_s, upwards=True)
+
+
+def _that_lands_s(job: Prepared, allocations: Allocations, count: float) -> float | None:
+    """The longest with which the slightly worse job has `count` usable checkpoints in time."""
+    training_s = _training_s(job, allocations) - (LONGER_RESTARTS - 1) * job.restart.total_s
+    laps_s = (training_s - job.persist_s) / count - job.stall_s
+    return _of_work_s(job, laps_s / SLOWER_STEPS, upwards=False)
+
+
+def longest_s(job: Prepared) -> float:
+    """The longest interval with a periodic save in each allocation, should the last one fail."""
+    if not job.allocations or job.allocations.time_limit_s == math.inf:
+        return math.inf
+    return _that_lands_s(job, job.allocations, 1) or math.inf
+
+
+def _of_work_s(job: Prepared, laps_s: float, upwards: bool) -> float | None:
+    """The interval that takes `laps_s` on the clock, without its stall."""
     if laps_s <= 0:
         return None
     drop = job.recovery.drop_replica
@@ -51,7 +72,7 @@ def peak_s(job: Prepared, allocations: Allocations, count: float) -> float | Non
     if job.memory:
         lap_s = job.memory.interval_s / speed + job.memory.stall_s
         work_s = laps_s / lap_s * job.memory.interval_s
-    return _settable(job, work_s, upwards=allocations.notice_s > 0)
+    return _settable(job, work_s, upwards)
 
 
 def matters(job: Prepared, interval_s: float) -> bool:
@@ -76,7 +97,7 @@ def _on_tooth(job: Prepared, allocations: Allocations, count: int) -> list[float
     is_delayed = job.memory or job.recovery.drop_replica or stragglers or job.restart.varies
     spares = SPARE_CYCLES if is_delayed and not allocations.notice_s else ()
     intervals_s = [peak_s(job, allocations, count + spare) for spare in (0, *spares)]
-    return [interval_s for interval_s in intervals_s if interval_s]
+    return [min(interval_s, longest_s(job)) for interval_s in intervals_s if interval_s]
 
 
 def _midway_s(job: Prepared, low_s: float, high_s: float) -> float:
@@ -84,16 +105,6 @@ def _midway_s(job: Prepared, low_s: float, high_s: float) -> float:
     if high_s - low_s < FINEST * low_s:
         return low_s
     return max(_settable(job, (low_s + high_s) / 2, upwards=False), low_s)
-
-
-def is_cliff(job: Prepared, interval_s: float) -> bool:
-    """Whether this interval is a peak whose last checkpoint only just lands before the limit."""
-    allocations = job.allocations
-    if not allocations or allocations.notice_s or not matters(job, interval_s):
-        return False
-    most = math.ceil(_training_s(job, allocations) / interval_s)
-    counts = range(most, 0, -1)
-    return interval_s in (peak_s(job, allocations, count) for count in counts)
 
 
 def best(job: Prepared, measure: Measure, guess_s: float, smooth: Peak) -> Peak:
@@ -119,7 +130,7 @@ def best(job: Prepared, measure: Measure, guess_s: float, smooth: Peak) -> Peak:
     on_tooth_s = _on_tooth(job, allocations, int(count))
     tooth_s = scan_peak(score_of, on_tooth_s, partial(_midway_s, job)).value if on_tooth_s else None
 
-    smooth_s = smooth.value
+    smooth_s = min(smooth.value, longest_s(job))
     if job.step_s and not job.memory:  # rounding it later might cross a tooth's edge
         smooth_s = max(round(smooth_s / job.step_s), 1) * job.step_s
     if tooth_s and score_of(tooth_s) >= score_of(smooth_s) - NEGLIGIBLE:

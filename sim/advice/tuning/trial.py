@@ -21,6 +21,7 @@ Overrides = dict[str, Any]  # a scenario's dotted keys, with values as a file wr
 LEAST_GOODPUT = 0.05  # below this, the time that the work takes is no guide to anything
 HOPELESS = 0.005  # a goodput at which the work is never done
 HOPELESS_STEPS = 500
+LONG_RUN = 20  # cycles of an interval and a restart, from which a job is like one without end
 SHORTEST_MEMORY_S = 0.1  # where no step time gives a limit
 
 
@@ -52,6 +53,13 @@ class Trial:
         return paired.gain(self.estimate, other.estimate)
 
 
+def why_simulated(job: Prepared) -> str | None:
+    """What the exact solution does not cover in `job`, or None if it holds."""
+    cycle_s = (exact.best_interval(job.core) or 0) + job.core.restart_cost_s
+    is_short = job.length_s < LONG_RUN * cycle_s
+    return job.no_exact or ("a job this short" if is_short else None)
+
+
 @dataclass(frozen=True)
 class Tuner:
     """Measures variants of one job, all in the same way."""
@@ -64,7 +72,7 @@ class Tuner:
     @classmethod
     def of(cls, job: Prepared, runner: Runner) -> "Tuner":
         """A tuner that uses the exact solution if that covers `job`."""
-        return cls(runner, Intervals(runner), simulates=bool(job.no_exact))
+        return cls(runner, Intervals(runner), simulates=bool(why_simulated(job)))
 
     def runs(self, job: Prepared, interval_s: float) -> Runs:
         """The runs that the job's scenario asks for."""
@@ -93,6 +101,8 @@ class Tuner:
         best = self.intervals.best(job) or self.intervals.asked(job)
         if job.step_s and best.value < job.step_s:
             return Peak(job.snap(job.step_s), "low")
+        if best.value >= job.length_s:  # no checkpoint pays before the job is over
+            return Peak(best.value, "high")
         return best
 
     def tune(self, job: Prepared) -> Trial:

@@ -19,13 +19,16 @@ _ONLY_CLASS = "fault"  # its name in a scenario that names none
 
 
 def first(plan: Plan) -> str:
-    """The decision's largest change if it has one, and else the first project."""
-    if changed := decision.changes(plan):
-        setting = max(changed, key=lambda each: plan.gains_alone.get(each.key or "", 0))
-        return f"Fix first: {setting.name.lower()} from {setting.today} to {setting.recommended}"
-    if plan.roadmap.steps:
-        return f"Fix first: {plan.roadmap.steps[0].label}"
-    return "Nothing gains enough to be worth fixing"
+    """The setting that gains most alone, or the first project if that gains more."""
+    gains = {}
+    for each in decision.changes(plan):
+        words = f"{each.name.lower()} from {each.today} to {each.recommended}"
+        gains[words] = plan.gains_alone.get(each.key or "", 0.0)
+    for step in plan.roadmap.steps[:1]:
+        gains[step.label] = step.gain
+    if not gains:
+        return "Nothing gains enough to be worth fixing"
+    return f"Fix first: {max(gains, key=lambda words: gains[words])}"
 
 
 def decided(plan: Plan) -> Iterator[Block]:
@@ -34,6 +37,7 @@ def decided(plan: Plan) -> Iterator[Block]:
     yield decision.table(plan)
     yield Text(decision.saving_sentence(plan), "good")
     yield from decision.caveats(plan)
+    yield from decision.unproven_timeout(plan)
     if margin := plan.today.trial.margin:
         runs = plural(plan.today.trial.estimate.runs, "run")
         text = (

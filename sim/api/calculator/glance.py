@@ -8,7 +8,7 @@ from sim.advice.changes.levers import Lever
 from sim.advice.plan import Plan
 from sim.advice.tuning import curves
 from sim.advice.tuning.curves import IntervalCurves
-from sim.advice.tuning.trial import LEAST_GOODPUT, Trial, Tuner
+from sim.advice.tuning.trial import LEAST_GOODPUT, Trial, Tuner, why_simulated
 from sim.api.calculator.budget import (
     COMPARING_STEPS,
     QUICK_STEPS,
@@ -87,9 +87,9 @@ def _with_intervals(seen: Glance, plan: Plan) -> Glance:
 def glance(scenario: Scenario, runner: Runner, hurry: bool) -> Glance:
     """A quick look. In a `hurry`, a job that needs simulation gets its goodput alone."""
     job = prepare(scenario)
-    if job.no_exact and hurry:
+    if why_simulated(job) and hurry:
         return _headline(scenario, Tuner.of(job, runner), QUICK_STEPS)
-    compared = with_runs_for(COMPARING_STEPS, scenario, job) if job.no_exact else scenario
+    compared = with_runs_for(COMPARING_STEPS, scenario, job) if why_simulated(job) else scenario
     plan = Plan(compared, runner, what_ifs=list(what_ifs.applicable(compared, job)))
     seen = _headline(scenario, plan.tuner, REFINED_STEPS)
     return replace(_with_intervals(seen, plan), levers=plan.levers)

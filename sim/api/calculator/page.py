@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
-from sim.advice.settings.recommendation import WORTH_A_CHANGE
+from sim.advice.tuning.trial import why_simulated
+from sim.advice.tuning.worse import AS_GOOD
 from sim.api.calculator import advice
 from sim.api.calculator.glance import Best, Glance, glance, quick_plan
 from sim.api.run import page as run
@@ -44,7 +45,7 @@ def title(seen: Glance) -> str:
 def first(seen: Glance) -> str:
     """What to fix first, for want of a plan: the interval if it is off, or the top lever."""
     best = seen.best
-    if best and best.interval_s and _loss(best) > WORTH_A_CHANGE:
+    if best and best.interval_s and _loss(best) > AS_GOOD:
         return f"Fix first: checkpoint every {show_duration(best.interval_s)}"
     return f"Fix first: {seen.levers[0].label}" if seen.levers else ""
 
@@ -124,10 +125,10 @@ def _method(seen: Glance) -> Text:
     young = percent(analytic.young.goodput, 1)
     daly = percent(analytic.daly.goodput, 1)
     ours = "the model's exact solution"
-    if analytic.no_exact_reason:
+    if reason := why_simulated(job):
         ours = (
             f"from {plural(seen.trial.estimate.runs, 'simulated run')}, as the exact solution does "
-            f"not cover {analytic.no_exact_reason}. The ± is half of its 95% interval, in points"
+            f"not cover {reason}. The ± is half of its 95% interval, in points"
         )
     if seen.never_saves:  # the formulas would say 0% of a job that they do not describe
         return Text(f"The goodput is {ours}.", "note")

@@ -8,8 +8,8 @@ from sim.advice.money.move import Saving
 from sim.advice.plan import Plan
 from sim.advice.settings import checkpoints
 from sim.advice.settings.decision import Outcome
-from sim.advice.tuning import sawtooth
-from sim.base.units import show_duration
+from sim.advice.tuning.worse import AS_GOOD
+from sim.base.units import show_duration, to_figures
 from sim.report.blocks import dates
 from sim.report.blocks.common import gain_cell
 from sim.report.formatting import (
@@ -23,6 +23,7 @@ from sim.report.formatting import (
     rough_money,
 )
 from sim.report.page import Card, Table, Text
+from sim.scenario.schema.quantities import show_bytes
 
 _INTERVAL = "checkpoint.interval"
 _NAMES = {
@@ -32,11 +33,8 @@ _NAMES = {
     "cluster.spare_nodes": "Spare nodes",
     "scheduler.notice": "Notice of the time limit",
 }
-CLIFF = (
-    "Its last checkpoint lands just before the time limit. A slower restart or step would lose a "
-    "whole interval each time, so take the shorter side, or ask for notice."
-)
 
+_TOO_SHORT = "The job is over before a checkpoint would pay. Save as often as you would want to."
 _NO_BEST = (
     "No fault in this scenario needs a checkpoint in storage, so there is no best interval. "
     "Save as often as you would want to, for what the scenario leaves out."
@@ -99,6 +97,8 @@ def _figures_of(plan: Plan, outcome: Outcome) -> dict[str, str]:
     if outcome.deadline_chance is not None:
         deadline = dates.with_length(plan.schedule, plan.schedule.deadline_s)
         figures[f"Chance of {deadline}"] = chance(outcome.deadline_chance)
+    if outcome.bytes_a_day:
+        figures["Written a day"] = show_bytes(to_figures(outcome.bytes_a_day, 2))
     if outcome.cost:
         figures[cost_name] = rough_money(outcome.cost.p50, currency, 3)
     return figures
@@ -142,16 +142,34 @@ def saved(saving: Saving, currency: str | None) -> str:
     return f"{sooner}, for {amount} {'less' if saving.money >= 0 else 'more'}"
 
 
+def is_only_safer(plan: Plan) -> bool:
+    """Whether the changes gain no goodput and save no GPU-hours, if the inputs are right."""
+    is_cheaper = plan.gain.value < 0 and plan.saving and plan.saving.gpu_hours > 0
+    return plan.gain.value < AS_GOOD and not is_cheaper
+
+
+def why_safer(plan: Plan) -> str:
+    """The reason for such changes, as a clause."""
+    before, after = plan.today.bytes_a_day, plan.recommended.bytes_a_day
+    if before and after and after < 0.9 * before:
+        return f"it is as good, and writes {percent(1 - after / before, 0)} less"
+    return "it holds up better if the inputs are off"
+
+
 def saving_sentence(plan: Plan) -> str:
     """What the changes are worth together."""
     if not changes(plan):
+        if plan.cannot_run:
+            return "No setting can mend that."
+        if plan.evidence.best.interval_s >= plan.job.length_s:
+            return _TOO_SHORT
         if plan.evidence.best.edge == "high":
             return _NO_BEST
         if plan.scenario.checkpoint.interval != "optimal":
             return "No change of settings gains enough to matter."
         return "That is the best interval, and no other setting is worth changing."
-    if plan.gain.value < 0 and not (plan.saving and plan.saving.gpu_hours > 0):
-        return "That gains nothing if the inputs are right, and does better if they are off."
+    if is_only_safer(plan):
+        return f"That is the safer choice: {why_safer(plan)}."
     if not plan.saving:
         return f"That is {points(plan.gain.value, 1)} points."
     work = "The job" if plan.today.finish_s else "The same work"
@@ -174,12 +192,20 @@ def margins(plan: Plan) -> Iterator[Text]:
 
 
 def caveats(plan: Plan) -> Iterator[Text]:
-    """What to know before taking the interval."""
-    recommended = plan.recommended
-    if sawtooth.is_cliff(recommended.job, recommended.interval_s):
-        yield Text(CLIFF, "bad")
-    if plan.job.free_checkpoints:
+    """What to know beside the table."""
+    if plan.cannot_run:
+        yield Text(plan.cannot_run, "bad")
+    elif plan.job.free_checkpoints:
         yield Text("Storage checkpoints are free here, so the shorter the interval the better.")
+
+
+def unproven_timeout(plan: Plan) -> Iterator[Text]:
+    """What a shorter timeout would be worth, and what to measure before taking it."""
+    if new := plan.unproven_timeout:
+        worth = (
+            f"A timeout of {show_duration(new.timeout_s)} would gain {100 * new.gain:.1f} points"
+        )
+        yield Text(f"{worth}. Before you set it, measure a healthy job's pauses: detection.pauses.")
 
 
 def _ending(plan: Plan, outcome: Outcome) -> str:

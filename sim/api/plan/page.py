@@ -31,6 +31,7 @@ def _report(plan: Plan, given: Scenario) -> Iterator[Block]:
     yield decision.table(plan)
     yield from decision.caveats(plan)
     yield from decision.margins(plan)
+    yield from decision.unproven_timeout(plan)
     yield from derived.blocks(given)
     if plan.projects:
         yield Heading("The roadmap")
@@ -47,12 +48,14 @@ def _report(plan: Plan, given: Scenario) -> Iterator[Block]:
 def _title(plan: Plan) -> str:
     """The deadline comes first if it is in danger."""
     name = short(plan.scenario.name, 40)
+    if plan.cannot_run:
+        return f"{name}: the job cannot run, as it keeps next to no work"
     chance = plan.recommended.deadline_chance
     if chance is None or chance >= ON_TIME:
         return f"{name}: {_headline(plan)}"
     danger = "missed" if chance < 1 - ON_TIME else "at risk"
     if changed := decision.changes(plan):
-        return f"{name}: change {plural(len(changed), 'setting')}; the deadline is still {danger}"
+        return f"{name}: change {plural(len(changed), 'setting')}; the deadline is {danger}"
     return f"{name}: {percent(plan.today.goodput, 1)} goodput, but the deadline is {danger}"
 
 
@@ -65,6 +68,8 @@ def _headline(plan: Plan) -> str:
         return f"checkpoint every {show_duration(plan.today.interval_s)}, for {today} goodput"
     recommended = percent(plan.recommended.goodput, 1)
     settings = plural(len(changed), "setting")
+    if decision.is_only_safer(plan):
+        return f"change {settings} to be safe, for {recommended} goodput"
     if plan.gain.value < 0 and plan.saving and not plan.saving.costs_more:
         return f"change {settings} to pay less, as goodput goes from {today} to {recommended}"
     return f"change {settings}, and goodput goes from {today} to {recommended}"

@@ -7,7 +7,6 @@ from sim.advice.settings.checkpoints import IntervalAdvice
 from sim.advice.settings.spares import SparesAdvice
 from sim.advice.settings.timeout import TimeoutAdvice
 from sim.advice.tuning.search import Edge
-from sim.api.plan.decision import CLIFF
 from sim.base.units import show_duration
 from sim.report.blocks import operation
 from sim.report.blocks.common import gain_cell
@@ -40,15 +39,13 @@ def _interval(plan: Plan) -> Iterator[_Row]:
     advice = plan.interval
     if not advice.best_s:
         free = "Storage checkpoints are free here, so there is no best: the shorter the better."
-        yield "Interval", free
+        yield "Interval", free if plan.job.free_checkpoints else "The job is over before one pays."
         return
 
     best = _period(advice.best_s, advice.best_steps, advice.edge)
     if changes_more_than_checkpoints(plan):
         best = f"With the other settings as they are today, {best}"
     yield "Interval", f"{best}. {_nearly_as_good(advice)}"
-    if advice.on_a_cliff:
-        yield "", CLIFF
     memory = advice.memory
     if memory:
         yield "", f"In memory: {_period(memory.best_s, memory.best_steps, memory.edge)}."
@@ -123,7 +120,10 @@ def _timeout(advice: TimeoutAdvice | None) -> str:
     if advice.edge:
         extreme = "shortest" if advice.edge == "low" else "longest"
         return f"No optimum: none beats the {extreme} tried. {best} gives {gain}."
-    return f"{best}: {gain}, with {advice.best.false_alarms_per_day:.2g} false alarms a day."
+    return (
+        f"{best}: {gain}, with {advice.best.false_alarms_per_day:.2g} false alarms a day. The "
+        "decision takes the longest that is as good, and only from pauses that you have measured."
+    )
 
 
 def _spares(advice: SparesAdvice | None, elastic: bool) -> str:

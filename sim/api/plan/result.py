@@ -14,8 +14,9 @@ from sim.advice.settings.decision import Outcome
 from sim.advice.settings.notice import NoticeAdvice
 from sim.advice.settings.retention import RetentionAdvice
 from sim.advice.settings.spares import SparesAdvice
-from sim.advice.settings.timeout import TimeoutAdvice
+from sim.advice.settings.timeout import NewTimeout, TimeoutAdvice
 from sim.advice.sizes.scaling import Size
+from sim.advice.tuning.trial import why_simulated
 from sim.api.plan.page import page
 from sim.base.internal import INTERNAL
 from sim.base.messages import Message
@@ -45,6 +46,8 @@ class PlanResult(Result):
     skipped: list[Skipped]
     quick_recovery: Total | None  # fast attribution with the smallest safe recovery
     doubts: list[Doubt]
+    unproven_timeout: NewTimeout | None
+    cannot_run: Message | None
     start: str | None  # in ISO 8601
     deadline_s: float | None
     retention: RetentionAdvice | None
@@ -76,7 +79,7 @@ class PlanResult(Result):
             scenario=scenario,
             job_mtbf_s=plan.job.core.mtbf_s,
             method="simulation" if plan.tuner.simulates else "exact",
-            no_exact_reason=plan.job.no_exact,
+            no_exact_reason=why_simulated(plan.job),
             today=plan.today,
             recommended=plan.recommended,
             gain=plan.gain.value,
@@ -86,6 +89,8 @@ class PlanResult(Result):
             skipped=plan.roadmap.skipped,
             quick_recovery=plan.roadmap.quick_recovery,
             doubts=plan.doubts,
+            unproven_timeout=plan.unproven_timeout,
+            cannot_run=plan.cannot_run,
             start=start.isoformat() if start else None,
             deadline_s=plan.schedule.deadline_s,
             retention=plan.retention,

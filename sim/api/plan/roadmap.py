@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-from sim.advice.changes.projects import ATTRIBUTION
+from sim.advice.changes.projects import ATTRIBUTION, WARM_SPARES
 from sim.advice.changes.roadmap import Step
 from sim.advice.plan import Plan
 from sim.api.plan import charts, decision
@@ -86,6 +86,16 @@ def _dearer(plan: Plan) -> Iterator[Text]:
         yield Text(f"A negative saving ({places}) buys time with a larger bill.", "note")
 
 
+def free_spares(plan: Plan, first: int | None = None) -> Iterator[Text]:
+    """A note, if warm spares are among the `first` steps and nothing says how many they need."""
+    if plan.roadmap.has_free_spares and WARM_SPARES in [
+        step.id for step in plan.roadmap.steps[:first]
+    ]:
+        yield Text(
+            "Warm spares' saving is before their cost, which needs cluster.repair_time.", "note"
+        )
+
+
 def summary(plan: Plan) -> Iterator[str]:
     """A paragraph on where the projects lead."""
     if not plan.roadmap.steps:
@@ -139,7 +149,7 @@ def projects(plan: Plan) -> Iterator[Block]:
             )
         )
         if plan.recommended.job.spare_nodes is None:
-            yield Text("Spare nodes are taken as unlimited, and are not paid for.")
+            yield Text("Spare nodes are taken as unlimited. Only warm spares are paid for.")
         rows = [row for step in plan.roadmap.steps for row in _figure_rows(step)]
         firsts = [index for index, row in enumerate(rows) if not row[1]]
         yield Table(["Project and figure", "Value", "Source"], rows, strong=firsts, labels=3)
@@ -163,4 +173,5 @@ def blocks(plan: Plan) -> Iterator[Block]:
         if sentences := list(_quick_recovery(plan)):
             yield Text(" ".join(sentences))
         yield from _dearer(plan)
+        yield from free_spares(plan)
     yield from skipped_levers(plan)

@@ -32,6 +32,7 @@ def _next_projects(plan: Plan) -> Iterator[Block]:
         yield Table(["Each alone", "Points", "Goodput"], rows)
     elif plan.roadmap.steps:
         yield roadmap.table(plan, NEXT_PROJECTS)
+        yield from roadmap.free_spares(plan, NEXT_PROJECTS)
     else:
         yield Text(roadmap.NOTHING_TO_BUILD)
 
@@ -63,6 +64,7 @@ def fitted(plan: Plan, title: str) -> tuple[list[Block], int]:
         "size": list(map(Text, sizes.for_the_deadline(plan))),
         "doubt": list(map(Text, doubts.first(plan))),
         "assumed": list(assumptions.in_a_line([plan.scenario])),
+        "timeout": list(decision.unproven_timeout(plan)),
         "projects": list(_next_projects(plan)),
         "skipped": list(roadmap.skipped_levers(plan)),
         "paste": paste.lines(plan),
@@ -78,7 +80,17 @@ def fitted(plan: Plan, title: str) -> tuple[list[Block], int]:
         return terminal.height(page) <= MOST_LINES
 
     warnings = len(plan.warnings)
-    for spared in ("hints", "job", "notes", "skipped", "size", "saving", "doubt", "assumed"):
+    for spared in (
+        "hints",
+        "job",
+        "notes",
+        "skipped",
+        "size",
+        "saving",
+        "assumed",
+        "doubt",
+        "timeout",
+    ):
         if parts[spared] and not fits(warnings):
             parts[spared] = [_NOTES_IN_THE_REPORT] if spared == "notes" else []
     while warnings and not fits(warnings):

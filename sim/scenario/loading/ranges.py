@@ -37,21 +37,19 @@ def _number(value: Any) -> float:
     return float(value.median if isinstance(value, Lognormal) else value)
 
 
+def _ends_in(written: object) -> list[str]:
+    """Raises ValueError for what is meant as a range, and is spelt another way."""
+    is_a_pair = isinstance(written, list) and len(written) == 2
+    if is_a_pair or _MEANT_AS_A_RANGE.fullmatch(str(written)[:100]):
+        raise ValueError(f"{quote(written)} is not one value. For a range, write LOW to HIGH.")
+    return [end.strip() for end in _TO.split(written)] if isinstance(written, str) else []
+
+
 def range_in(path: KeyPath, written: object) -> Range | None:
     """The range that `written` is at this key, if it is one. Raises ValueError for a bad one."""
     key = key_at(path)
-    if not key or key.kind in _NO_NUMBERS or not isinstance(written, str | list):
-        return None
-    if (
-        _MEANT_AS_A_RANGE.fullmatch(written[:100])
-        if isinstance(written, str)
-        else len(written) == 2
-    ):
-        raise ValueError(f"{quote(written)} is not one value. For a range, write LOW to HIGH.")
-    if isinstance(written, list):
-        return None
-    ends = [end.strip() for end in _TO.split(written)]
-    if len(ends) == 1:
+    ends = [] if not key or key.kind in _NO_NUMBERS else _ends_in(written)
+    if not key or len(ends) < 2:
         return None
     if not isinstance(key.label, Fact):
         raise ValueError("is a setting, which takes no range. Write one value, or sweep over it.")

@@ -1,0 +1,33 @@
+"""Whether a job can run at all, from a short pilot, so that no long search is spent on it."""
+
+from dataclasses import replace
+
+from sim.advice.tuning.interval import Intervals
+from sim.advice.tuning.trial import HOPELESS, HOPELESS_STEPS, LEAST_GOODPUT
+from sim.base.messages import Message
+from sim.base.units import show_duration
+from sim.montecarlo import cautions, statistics
+from sim.montecarlo.batches import simulate
+from sim.montecarlo.effort import step_rate
+from sim.montecarlo.prepared import Prepared
+from sim.montecarlo.runner import Runner
+from sim.montecarlo.runs import Request
+from sim.theory import exact
+
+PILOT_RUNS = 4
+
+
+def why(job: Prepared, runner: Runner) -> Message | None:
+    """Why the job keeps next to no work at any interval and with any spares, if that is so."""
+    core = job.core
+    guess_s = exact.best_interval(core) or core.mtbf_s / 100
+    if exact.goodput(core, guess_s) >= LEAST_GOODPUT:
+        return None
+    pilot = replace(job, spare_nodes=None).lasting(HOPELESS_STEPS / step_rate(job))
+    best = Intervals(runner, HOPELESS_STEPS).best(pilot)
+    request = Request(pilot, pilot.snap(best.value if best else guess_s), range(PILOT_RUNS))
+    [runs] = simulate([request], runner)
+    if statistics.goodput(runs) >= HOPELESS:
+        return None
+    rate = f"A fault comes every {show_duration(core.mtbf_s)}. "
+    return Message(rate, cautions.largest_loss(runs))
