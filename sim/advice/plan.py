@@ -216,6 +216,8 @@ class Plan:
     @cached_property
     def pasted(self) -> Pasted | None:
         """Its settings for each framework."""
+        if self.cannot_run:
+            return None
         has_best = self.evidence.best.edge != "high"
         return pasting.lines(self.scenario, self.today, self.recommended, self.retention, has_best)
 

@@ -19,7 +19,10 @@ def plan(base, overrides=None, **options):
 @pytest.mark.parametrize(
     ("arguments", "changed"),
     [
-        (["16k_spares", *SHORT], {"detection.timeout", "cluster.spare_nodes"}),
+        (
+            ["16k_spares", *SHORT, "--set=assumed=null"],
+            {"detection.timeout", "cluster.spare_nodes"},
+        ),
         (["2k_shared_cluster", "--runs=10"], {"scheduler.notice", "scheduler.preempt_notice"}),
         (
             ["16k_in_memory", *SHORT, "--set=checkpoint.memory.interval=5m"],
@@ -118,7 +121,7 @@ def test_the_promise_is_for_the_timeout_that_is_pasted():
 
 
 def test_a_starved_pool_is_mended_before_the_timeout_is_chosen():
-    short = {"job.duration": "10d", "simulation.runs": 20}
+    short = {"job.duration": "10d", "simulation.runs": 20, "assumed": None}
     starved = bare_plan("16k_spares", short | {"cluster.spare_nodes": 2})
     mended = bare_plan(
         "16k_spares", short | {"cluster.spare_nodes": starved.alone.spares.best.spare_nodes}

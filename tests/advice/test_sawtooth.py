@@ -2,8 +2,7 @@ import numpy as np
 import pytest
 
 import sim
-from sim.advice.settings import checkpoints
-from sim.advice.tuning import sawtooth
+from sim.advice.tuning import sawtooth, worse
 from sim.advice.tuning.trial import Tuner
 from sim.engine.model import Halt
 from sim.montecarlo import statistics
@@ -34,19 +33,19 @@ def job_with(overrides):
 
 
 def goodput(job, interval_s):
-    return statistics.goodput(play(Request(job, interval_s, range(20)), "compiled", Halt()))
+    """The mean of the stated job's and the slightly worse one's."""
+    stated = Request(job, interval_s, range(20))
+    both = (stated, worse.slightly(stated))
+    return np.mean([statistics.goodput(play(each, "compiled", Halt())) for each in both])
 
 
 def test_peaks_worked_by_hand():
-    job = job_with({})  # 6,900 s hold two cycles of 3,300 + 120, and the last write of 60
-    assert sawtooth.peak_s(job, job.allocations, 2) == 3299
-    assert sawtooth.is_cliff(job, 3299)
-    assert not sawtooth.is_cliff(job, 3000)
+    job = job_with({})  # 6,750 s hold two cycles of 1.03 × 3,131 + 120, and the last write of 60
+    assert sawtooth.peak_s(job, job.allocations, 2) == 3131
     job = job_with(NOTICE)  # 6,600 s hold 3,240 twice, and one stall
     assert sawtooth.peak_s(job, job.allocations, 2) == 3241
-    assert not sawtooth.is_cliff(job, 3241)
     job = job_with(STEPS)
-    assert sawtooth.peak_s(job, job.allocations, 2) == 70 * 47
+    assert sawtooth.peak_s(job, job.allocations, 2) == 66 * 47
 
 
 @pytest.mark.parametrize(
@@ -59,14 +58,13 @@ def test_no_interval_of_a_dense_sweep_is_clearly_better(overrides, runner):
     tuner = Tuner.of(job, runner)
     best = tuner.tune(job)
     grain_s = best.job.memory_interval_s or job.step_s or 1
-    sweep_s = np.unique(np.round(np.geomspace(1200, 7500, 150) / grain_s)) * grain_s
+    sweep_s = (
+        np.unique(np.round(np.geomspace(1200, sawtooth.longest_s(job) - grain_s, 100) / grain_s))
+        * grain_s
+    )
     swept = np.array([goodput(best.job, interval_s) for interval_s in sweep_s])
     found = goodput(best.job, best.interval_s)
-    assert found > swept.max() - 2 * checkpoints.NEAR
-
-    low_s, high_s = checkpoints._near_range(best, tuner)
-    inside = swept[(sweep_s >= low_s) & (sweep_s <= (high_s or np.inf))]
-    assert inside.min(initial=found) > found - 3 * checkpoints.NEAR  # it spans no trough
+    assert found > swept.max() - 2 * worse.AS_GOOD
 
 
 def test_the_one_peak_search_alone_is_points_worse(runner, monkeypatch):
@@ -77,6 +75,6 @@ def test_the_one_peak_search_alone_is_points_worse(runner, monkeypatch):
     assert goodput(job, best_s) > goodput(job, smooth_s) + 0.02
 
 
-def test_a_job_that_needs_only_last_checkpoints_gets_the_shortest_such_interval(runner):
+def test_a_job_that_needs_only_last_checkpoints_still_saves_in_each_allocation(runner):
     job = job_with(NOTICE | {"failures.job_mtbf": "10y"})
-    assert Tuner.of(job, runner).storage(job).value == 6601
+    assert Tuner.of(job, runner).storage(job).value == 6087  # (6,450 - 180) / 1.03

@@ -11,7 +11,7 @@ from sim.advice.money.move import Move, Saving, total
 from sim.advice.settings import recommendation
 from sim.advice.settings.decision import Outcome
 from sim.advice.settings.recommendation import Searches
-from sim.advice.tuning.interval import Intervals
+from sim.advice.tuning.interval import ROUGH_STEPS, Intervals
 from sim.advice.tuning.trial import Overrides, Trial, Tuner
 from sim.base.errors import InputError
 from sim.base.internal import INTERNAL, brief_repr
@@ -26,7 +26,6 @@ from sim.scenario.schema.sections import mean_of
 from sim.theory import exact
 
 LEAST_GAIN = 2e-4  # of goodput: no one starts a project for less
-SEARCH_STEPS = 3000  # the top is flat, so a rough interval costs a project next to nothing
 STEPS_FOR_A_RUN = 150  # each figure rests on at most so many for each of the scenario's runs
 LEAST_RUNS = 20
 _RELOADING = (WARM_SPARES, "in_process")  # projects whose times leave out the load
@@ -149,7 +148,7 @@ class Roadmap:
         self.skipped: list[Skipped] = []
         self._start = start
         self._scenario = start.scenario  # as it stands after the steps so far
-        self._tuner = replace(tuner, intervals=Intervals(tuner.runner, SEARCH_STEPS))
+        self._tuner = replace(tuner, intervals=Intervals(tuner.runner, ROUGH_STEPS))
         self._sample = _sample_of(start.job.lasting(searches.best.job.duration_s))
         if projects:
             self._trial = self._tuner.trial(self._sampled(start.job), start.interval_s)

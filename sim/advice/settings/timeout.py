@@ -7,6 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from sim.advice.settings import frameworks
+from sim.advice.tuning.interval import ROUGH_STEPS, Intervals
 from sim.advice.tuning.search import Edge, scan_peak
 from sim.advice.tuning.trial import Trial, Tuner
 from sim.advice.tuning.worse import AS_GOOD
@@ -58,10 +59,9 @@ def _with_timeout(job: Prepared, timeout_s: float) -> Prepared:
     return replace(job, classes=classes, detection=detection)
 
 
-def _stops_as_often(one: Prepared, other: Prepared) -> bool:
-    """Whether the same interval suits both, which saves a search."""
-    rates = [1 / job.core.mtbf_s + job.core.false_alarm_rate for job in (one, other)]
-    return max(rates) < 1.2 * min(rates)
+def _band_of_stops(job: Prepared) -> int:
+    """Jobs that are interrupted about as often share a band, and one interval suits them all."""
+    return round(math.log(1 + job.core.false_alarm_rate * job.core.mtbf_s, 1.5))
 
 
 def _first_tries(pauses: Pauses) -> set[float]:
@@ -81,10 +81,20 @@ def advise(job: Prepared, tuner: Tuner) -> TimeoutAdvice | None:
     tried: dict[float, TimeoutPoint] = {}
     close_enough = 1.03 if tuner.simulates else 1.002
 
+    rough = replace(tuner, intervals=Intervals(tuner.runner, ROUGH_STEPS))
+    found_s = {_band_of_stops(job): tuner.storage(job).value}
+
+    def interval_for(variant: Prepared) -> float:
+        if not tuner.simulates:
+            return tuner.storage(variant).value
+        band = _band_of_stops(variant)
+        if band not in found_s:
+            found_s[band] = rough.storage(variant).value
+        return found_s[band]
+
     def measure(timeout_s: float) -> float:
         variant = _with_timeout(job, timeout_s)
-        keeps_its_interval = tuner.simulates and _stops_as_often(variant, job)
-        interval_s = tuner.storage(job if keeps_its_interval else variant).value
+        interval_s = interval_for(variant)
         goodput = tuner.trial(variant, interval_s).goodput
         alarms_a_day = variant.core.false_alarm_rate * DAY
         tried[timeout_s] = TimeoutPoint(timeout_s, alarms_a_day, interval_s, goodput)

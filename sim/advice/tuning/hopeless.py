@@ -5,7 +5,6 @@ from dataclasses import replace
 from sim.advice.tuning.interval import Intervals
 from sim.advice.tuning.trial import HOPELESS, HOPELESS_STEPS, LEAST_GOODPUT
 from sim.base.messages import Message
-from sim.base.units import show_duration
 from sim.montecarlo import cautions, statistics
 from sim.montecarlo.batches import simulate
 from sim.montecarlo.effort import step_rate
@@ -29,5 +28,4 @@ def why(job: Prepared, runner: Runner) -> Message | None:
     [runs] = simulate([request], runner)
     if statistics.goodput(runs) >= HOPELESS:
         return None
-    rate = f"A fault comes every {show_duration(core.mtbf_s)}. "
-    return Message(rate, cautions.largest_loss(runs))
+    return cautions.largest_loss(runs)

@@ -15,6 +15,7 @@ from sim.montecarlo.runs import Request
 from sim.theory import daly, exact, young
 
 SEARCH_STEPS = 20_000  # faults and alarms that each candidate meets
+ROUGH_STEPS = 3000  # the top is flat, so a rough interval costs a variant next to nothing
 FIRST_SEARCH_RUN = (
     2**40
 )  # a search has runs of its own, so that its luck does not flatter the result

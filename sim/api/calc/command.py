@@ -204,7 +204,7 @@ def calc(
     }
     scenario = _scenario({key: plain(value) for key, value in values.items() if value is not None})
     job = prepare(scenario)
-    tuner = Tuner.of(job, Runner("simpy", 1))
+    tuner = replace(Tuner.of(job, Runner("simpy", 1)), simulates=False)
     interval_s = tuner.intervals.asked(job).value
     tuned = tuner.tune(job)
     presets = {}

@@ -160,7 +160,7 @@ def saving_sentence(plan: Plan) -> str:
     """What the changes are worth together."""
     if not changes(plan):
         if plan.cannot_run:
-            return "No setting can mend that."
+            return "No checkpoint interval and no number of spares can mend that."
         if plan.evidence.best.interval_s >= plan.job.length_s:
             return _TOO_SHORT
         if plan.evidence.best.edge == "high":

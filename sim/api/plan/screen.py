@@ -8,12 +8,12 @@ from sim.base.messages import Message, either
 from sim.base.units import show_duration
 from sim.report import terminal
 from sim.report.blocks import assumptions
-from sim.report.blocks.common import those_that_matter
 from sim.report.formatting import listed, percent, plural, points, short
 from sim.report.page import Block, Page, Table, Text
 
 MOST_LINES = 30  # with the warnings. The two that name the report come on top.
 NEXT_PROJECTS = 3
+_LEAST_GAIN = 5e-4  # a smaller one would show as 0.0 points
 _NOTES_IN_THE_REPORT = Text("Read the report's notes on these lines before you paste them.", "note")
 
 
@@ -25,11 +25,16 @@ def _job(plan: Plan) -> Text:
 def _next_projects(plan: Plan) -> Iterator[Block]:
     """Where no roadmap was asked for, the levers take its place."""
     if not plan.projects:
-        levers = those_that_matter(plan.levers)[:NEXT_PROJECTS]
+        clear = [each for each in plan.levers if each.gain > max(each.margin or 0, _LEAST_GAIN)]
+        levers = clear[:NEXT_PROJECTS]
         rows = [
             [short(each.label), points(each.gain, 1), percent(each.goodput, 1)] for each in levers
         ]
-        yield Table(["Each alone", "Points", "Goodput"], rows)
+        yield (
+            Table(["Each alone", "Points", "Goodput"], rows)
+            if rows
+            else Text(roadmap.NOTHING_TO_BUILD)
+        )
     elif plan.roadmap.steps:
         yield roadmap.table(plan, NEXT_PROJECTS)
         yield from roadmap.free_spares(plan, NEXT_PROJECTS)
