@@ -96,7 +96,7 @@ def test_the_saving_of_an_exact_job_by_hand():
 
 
 def test_the_saving_on_a_piece_of_work_is_that_of_the_middle_job():
-    result = bare_plan("1k_spot", {"checkpoint.interval": "3h", "simulation.runs": 20})
+    result = bare_plan("1k_spot", {"checkpoint.interval": "6h", "simulation.runs": 100})
     today, recommended = (
         sim.run(each.scenario, engine="compiled") for each in (result.today, result.recommended)
     )

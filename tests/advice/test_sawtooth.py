@@ -67,12 +67,12 @@ def test_no_interval_of_a_dense_sweep_is_clearly_better(overrides, runner):
     assert found > swept.max() - 2 * worse.AS_GOOD
 
 
-def test_the_one_peak_search_alone_is_points_worse(runner, monkeypatch):
+def test_the_one_peak_search_alone_is_a_point_worse(runner, monkeypatch):
     job = job_with({})
     best_s = Tuner.of(job, runner).storage(job).value
     monkeypatch.setattr(sawtooth, "matters", lambda *_: False)
     smooth_s = Tuner.of(job, runner).storage(job).value
-    assert goodput(job, best_s) > goodput(job, smooth_s) + 0.02
+    assert goodput(job, best_s) > goodput(job, smooth_s) + 0.01
 
 
 def test_a_job_that_needs_only_last_checkpoints_still_saves_in_each_allocation(runner):

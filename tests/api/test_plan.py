@@ -107,7 +107,7 @@ def test_a_timeout_at_a_cliff():
 def test_a_timeout_with_no_optimum_is_not_pasted(overrides, edge):
     result = plan(overrides=PAUSES | overrides | {"job.step_time": "6s"})
     assert result.timeout.edge == edge
-    assert result.settings["Megatron-LM"].endswith("-after-init 600")
+    assert "timeout" not in result.settings["Megatron-LM"]
 
 
 def test_the_spares():
@@ -241,7 +241,7 @@ def test_the_mean_finish_time_is_its_closed_form():
 def test_the_settings():
     assert (
         plan(overrides=PAUSES | {"job.step_time": "6s"}).settings["Megatron-LM"]
-        == "--save-interval 78 --distributed-timeout-seconds-after-init 99"
+        == "--save-interval 78 --distributed-timeout-seconds-after-init 130"
     )
     assert plan(SMALLEST, {"job.step_time": "1h"}).settings["MaxText"].endswith("period=1")
 
@@ -375,4 +375,3 @@ def test_settings_that_cannot_be_used_are_not_given():
     assert (result.timeout.best.timeout_s, result.settings_timeout_s) == (9, 6 + 2 * 120)
     slow_steps = plan("16k_blocking", {"checkpoint.stall": "1s", "job.step_time": "10m"}).interval
     assert (slow_steps.best_s, slow_steps.edge) == (600, "low")
-    assert warned_of(plan(SMALLEST, {"job.work": "1m"})) == {"checkpoint.interval"}

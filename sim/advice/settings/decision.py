@@ -7,6 +7,7 @@ from sim.advice.doubts.forecast import ON_TIME, Forecast, cost_of_a_duration, fo
 from sim.advice.doubts.panel import Panel
 from sim.advice.money.move import Move, Saving
 from sim.advice.settings.recommendation import Recommendation
+from sim.advice.tuning import sawtooth
 from sim.advice.tuning.trial import Overrides, Trial, Tuner
 from sim.advice.tuning.worse import AS_GOOD
 from sim.base.internal import INTERNAL, brief_repr
@@ -102,7 +103,9 @@ def _is_late_with_fewer_spares(today: Outcome, recommended: Outcome) -> bool:
 
 
 def _is_as_good(today: Outcome, recommended: Outcome) -> bool:
-    """A setting may have been taken for being the safer."""
+    """A setting may have been taken for being the safer, as a periodic save always is."""
+    if today.interval_s > sawtooth.longest_s(today.job):
+        return True
     gain = recommended.trial.gain_over(today.trial)
     return gain.value >= -AS_GOOD - (gain.margin or 0.0) - 1e-6
 

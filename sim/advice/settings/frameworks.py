@@ -152,3 +152,8 @@ def settings(wanted: Wanted) -> Pasted:
             pasted.texts[framework.name] = text
             pasted.notes[framework.name] = " ".join(filter(None, _notes(framework, wanted)))
     return pasted
+
+
+def takes_a_timeout(framework: str | None) -> bool:
+    """Whether it has a collective timeout to set. JAX has none."""
+    return framework != "maxtext"

@@ -92,7 +92,7 @@ def _timeout(
 ) -> tuple[Overrides, NewTimeout | None]:
     """A timeout to set, from the user's own pauses; or else a shorter one to measure them for."""
     new = timeout.worth_setting(advice.best, advice.timeout, tuner)
-    if not new:
+    if not new or not frameworks.takes_a_timeout(scenario.job.framework):
         return {}, None
     has_a_best = advice.timeout and advice.timeout.edge != "low"
     if has_a_best and not scenario.is_assumed("detection.pauses"):

@@ -22,8 +22,8 @@ from sim.montecarlo.prepared import Allocations, Prepared
 FIRST_FACTORS = (1 / 4, 1 / 2, 1, 2, 4)  # on the count that would suit the faults alone
 CLOSE_ENOUGH = 1.1  # two counts in this ratio have much the same goodput
 NEGLIGIBLE = 1e-4  # of goodput
-FINEST = 5e-3  # of an interval
-SPARE_CYCLES = (1 / 16, 1 / 4, 1 / 2)
+FINEST = 2e-3  # of an interval
+SPARE_CYCLES = (1 / 64, 1 / 32, 1 / 16, 1 / 8, 1 / 4, 1 / 2)
 
 
 def _training_s(job: Prepared, allocations: Allocations) -> float:
@@ -119,7 +119,7 @@ def best(job: Prepared, measure: Measure, guess_s: float, smooth: Peak) -> Peak:
         return scores[interval_s]
 
     def score_of_count(count: float) -> float:
-        return max(map(score_of, _on_tooth(job, allocations, int(count))[::2]), default=0.0)
+        return max(map(score_of, _on_tooth(job, allocations, int(count))[::4]), default=0.0)
 
     def between(low: float, high: float) -> float:
         return low if high / low < CLOSE_ENOUGH else max(round(math.sqrt(low * high)), low)

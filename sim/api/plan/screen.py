@@ -13,6 +13,10 @@ from sim.report.page import Block, Page, Table, Text
 
 MOST_LINES = 30  # with the warnings. The two that name the report come on top.
 NEXT_PROJECTS = 3
+MOST_PASTED = 9  # lines
+_LINES_IN_THE_REPORT = Text(
+    "\nThe lines to paste are too many for here: see the report, or the JSON."
+)
 _LEAST_GAIN = 5e-4  # a smaller one would show as 0.0 points
 _NOTES_IN_THE_REPORT = Text("Read the report's notes on these lines before you paste them.", "note")
 
@@ -48,7 +52,7 @@ def _missing(plan: Plan) -> Iterator[Text]:
     wanted = {
         "job.work for a finish date": not plan.today.finish_s,
         "cluster.gpu_hour_price for money": scenario.cluster.gpu_hour_price is None,
-        "job.step_time for lines to paste": not scenario.job.step_time,
+        "job.step_time for the interval in steps": not scenario.job.step_time,
     }
     if names := [name for name, is_missing in wanted.items() if is_missing]:
         yield Text(f"\nGive {listed(names)}.", "note")
