@@ -256,7 +256,7 @@ class Plan:
     def warnings(self) -> list[Message]:
         """What a reader of the whole plan must know."""
         job = self.job
-        found = [*job.cautions, *getattr(self.schedule, "cautions", [])]
+        found = [*job.cautions, *self.schedule.cautions]
         found += spares.cautions(self.alone.spares)
         if self.tuner.simulates and job.simulation.runs == 1 and not job.simulation.precision:
             text = "one run cannot tell a gain from noise, so every lever is tied. Add runs."

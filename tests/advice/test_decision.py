@@ -6,6 +6,7 @@ import pytest
 
 import sim
 from sim.advice.tuning.interval import FIRST_SEARCH_RUN
+from sim.theory import exact
 from tests.helpers import SMALLEST, bare_plan
 
 DAY = 86_400
@@ -84,11 +85,14 @@ def test_no_search_meets_the_faults_of_the_saving(monkeypatch):
 
 
 def test_the_saving_of_an_exact_job_by_hand():
-    job = {"checkpoint.interval": "1h", "cluster.gpu_hour_price": 2, "failures.drift": 1}
+    job = {"checkpoint.interval": "1h", "cluster.gpu_hour_price": 2}
     result = plan("16k_async", job)
     old, new = result.today.goodput, result.recommended.goodput
-    assert new == pytest.approx(0.847510, abs=1e-6)
-    assert old == pytest.approx(new - result.interval.today_loss)
+    core = result.today.job.core
+    assert (old, new) == (
+        exact.goodput(core, 3600),
+        exact.goodput(core, result.recommended.interval_s),
+    )
     sooner_s = 54 * DAY * (1 - old / new)  # for the work that the 54 days bring today
     assert result.saving.time_s == pytest.approx(sooner_s)
     assert result.saving.money == pytest.approx(sooner_s / 3600 * 16384 * 2)

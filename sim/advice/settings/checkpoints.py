@@ -122,7 +122,8 @@ def _near_range(best: Trial, tuner: Tuner) -> tuple[float | None, float | None]:
     allocations = best.job.allocations
     if allocations and not allocations.notice_s and sawtooth.matters(best.job, best.interval_s):
         return shortest_s, best.interval_s  # the cliff lies just beyond
-    return shortest_s, longest_s and min(longest_s, sawtooth.longest_s(best.job))
+    high_s = min(longest_s or math.inf, sawtooth.longest_s(best.job))
+    return shortest_s, high_s if high_s < math.inf else None
 
 
 def _on_one_tooth(

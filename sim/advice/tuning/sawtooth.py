@@ -119,7 +119,7 @@ def best(job: Prepared, measure: Measure, guess_s: float, smooth: Peak) -> Peak:
         return scores[interval_s]
 
     def score_of_count(count: float) -> float:
-        return max(map(score_of, _on_tooth(job, allocations, int(count))[::4]), default=0.0)
+        return max(map(score_of, _on_tooth(job, allocations, int(count))[:5:2]), default=0.0)
 
     def between(low: float, high: float) -> float:
         return low if high / low < CLOSE_ENOUGH else max(round(math.sqrt(low * high)), low)

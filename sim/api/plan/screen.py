@@ -9,10 +9,21 @@ from sim.base.units import show_duration
 from sim.report import terminal
 from sim.report.blocks import assumptions
 from sim.report.formatting import listed, percent, plural, points, short
-from sim.report.page import Block, Page, Table, Text
+from sim.report.page import Block, Code, Page, Table, Text
 
 MOST_LINES = 30  # with the warnings. The two that name the report come on top.
 NEXT_PROJECTS = 3
+_SPARED_IN_ORDER = [
+    "hints",
+    "job",
+    "notes",
+    "skipped",
+    "size",
+    "saving",
+    "assumed",
+    "doubt",
+    "timeout",
+]
 MOST_PASTED = 9  # lines
 _LINES_IN_THE_REPORT = Text(
     "\nThe lines to paste are too many for here: see the report, or the JSON."
@@ -89,17 +100,10 @@ def fitted(plan: Plan, title: str) -> tuple[list[Block], int]:
         return terminal.height(page) <= MOST_LINES
 
     warnings = len(plan.warnings)
-    for spared in (
-        "hints",
-        "job",
-        "notes",
-        "skipped",
-        "size",
-        "saving",
-        "assumed",
-        "doubt",
-        "timeout",
-    ):
+    pasted = [block.text for block in parts["paste"] if isinstance(block, Code)]
+    if len("".join(pasted).splitlines()) > MOST_PASTED:
+        parts["paste"], parts["notes"] = [_LINES_IN_THE_REPORT], []  # never a part of them
+    for spared in _SPARED_IN_ORDER:
         if parts[spared] and not fits(warnings):
             parts[spared] = [_NOTES_IN_THE_REPORT] if spared == "notes" else []
     while warnings and not fits(warnings):
