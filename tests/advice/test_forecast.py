@@ -157,14 +157,17 @@ def test_the_doubts_are_ranked_by_the_finish_and_their_ends_are_those_jobs():
 
 
 def test_the_interval_does_best_across_the_doubts():
-    plan = bare_plan("16k_blocking", {"failures.gpu_mtbf": "0.2y to 200y"})
+    plan = bare_plan(
+        "16k_blocking", {"failures.gpu_mtbf": "0.2y to 200y", "checkpoint.interval": "3h"}
+    )
     cores = [job.core for job in draws.drawn(plan.scenario, 500)]
 
     def mean(interval_s):
         return np.mean([exact.goodput(core, interval_s) for core in cores])
 
     best = max(map(mean, np.geomspace(400, 3000, 40)))
-    assert mean(plan.recommended.interval_s) > best - 0.001 > mean(plan.interval.best_s)
+    assert mean(plan.recommended.interval_s) > best - 1e-4
+    assert mean(plan.interval.best_s) < best - 5e-4  # the middle job's own best
 
 
 def test_the_screen_names_the_first_doubt_and_the_assumptions(cli):

@@ -103,7 +103,7 @@ def test_an_interval_under_a_time_limit_holds_with_no_handler_and_on_a_worse_job
     plan = bare_plan(TIME_LIMIT, {"cluster.gpus": gpus, "scheduler.notice": notice})
     steps = {"checkpoint.interval": plan.recommended.settings["checkpoint.interval"]}
     assert on_a_worse_job(plan.scenario, steps | {"scheduler.notice": 0}).goodput > 0.4
-    assert on_a_worse_job(plan.scenario, steps).goodput > 0.85
+    assert on_a_worse_job(plan.scenario, plan.recommended.settings).goodput > 0.85
     assert plan.interval.within_s[1] <= 2179 * 6  # (4 h - 10.5 min - 5 min) / 1.03, in whole steps
 
 
@@ -211,3 +211,22 @@ def test_unfinished_runs_name_the_cause_that_dominates():
         SMALLEST, starved | {"simulation.runs": 3, "checkpoint.interval": "9m"}
     ).warnings
     assert "waiting for nodes. Raise cluster.spare_nodes" in warning
+
+
+def test_an_only_checkpoint_has_room_for_much_slower_steps():
+    plan = bare_plan(TIME_LIMIT, {"job.framework": "torchtitan"})
+    slower = plan.recommended.settings | {"job.step_time": "6.6s"}
+    assert run(plan.scenario, slower, engine="compiled").simulated.goodput > 0.8
+
+
+def test_a_longer_interval_holds_at_the_high_end_of_a_borrowed_rate():
+    job = {
+        "failures.gpu_mtbf": "llama3",
+        "cluster.gpus": 4096,
+        "checkpoint": {"stall": "2m", "interval": "30m"},
+    }
+    plan = bare_plan(SMALLEST, job)
+    assert plan.interval.best_s > 3000
+    failing = sim.load(plan.scenario, {"failures.gpu_mtbf": f"{50800 / 3}h"})
+    goodputs = [bare_plan(failing, each).today.goodput for each in ({}, plan.recommended.settings)]
+    assert goodputs[1] >= goodputs[0] - 0.001

@@ -1,8 +1,10 @@
 """The intervals to recommend: those that hold across the doubts, and on a slightly worse job."""
 
+import math
 from bisect import bisect_left
 from typing import NamedTuple
 
+from sim.advice.doubts import draws
 from sim.advice.doubts.panel import Panel
 from sim.advice.tuning import sawtooth
 from sim.advice.tuning.trial import Trial, Tuner
@@ -10,6 +12,7 @@ from sim.advice.tuning.worse import AS_GOOD
 from sim.montecarlo import paired
 from sim.montecarlo.paired import Estimate, Gain
 from sim.montecarlo.prepared import Prepared
+from sim.scenario.schema.ranges import END
 from sim.scenario.schema.scenario import Scenario
 
 _STRETCHES = [1.05**power for power in range(1, 29)]  # up to four times the best interval
@@ -41,6 +44,11 @@ class _Judge:
         # Written ranges say that the middle job is only one of many, so it has no say of its own.
         checked = () if scenario.ranges else (False, True)
         self._guards = [Panel(job, [job], [is_worse], tuner) for is_worse in checked]
+        middle, sigma = draws.middle_and_sigma(scenario)
+        self._at_worst = None  # at the high end of a rate that is not the user's own
+        if sigma and scenario.is_assumed("failures"):
+            failing = draws.with_mtbf_times(middle, math.exp(-END * sigma))
+            self._at_worst = Panel(job, [failing], [False], tuner)
 
     def settable(self, storage_s: float, memory_s: float | None) -> Choice:
         step_s = self.job.step_s
@@ -53,10 +61,15 @@ class _Judge:
 
     def does_no_harm(self, choice: Choice) -> bool:
         """Whether it is as good as today's, on the stated job and on the slightly worse one."""
-        return all(
-            guard.estimate(*choice).goodput >= guard.estimate(*self.today).goodput - AS_GOOD
-            for guard in self._guards
-        )
+        return all(self._is_as_good(choice, guard) for guard in self._guards)
+
+    def holds_if_longer(self, choice: Choice) -> bool:
+        """Whether a longer interval is as good as today's, should a borrowed rate be too kind."""
+        is_longer = choice.storage_s > self.today.storage_s
+        return not (self._at_worst and is_longer) or self._is_as_good(choice, self._at_worst)
+
+    def _is_as_good(self, choice: Choice, panel: Panel) -> bool:
+        return panel.estimate(*choice).goodput >= panel.estimate(*self.today).goodput - AS_GOOD
 
 
 def _writing_less(best: Choice, judge: _Judge) -> Choice:
@@ -76,7 +89,7 @@ def _harmless(best: Choice, judge: _Judge) -> Choice:
     ratio = judge.today.storage_s / best.storage_s
     for step in range(_STEPS_BACK):
         choice = judge.settable(best.storage_s * ratio ** (step / _STEPS_BACK), best.memory_s)
-        if judge.does_no_harm(choice):
+        if judge.does_no_harm(choice) and judge.holds_if_longer(choice):
             return choice
     return judge.today
 
@@ -91,6 +104,8 @@ def intervals(scenario: Scenario, tuned: Trial, today: Choice, tuner: Tuner) -> 
     judge = _Judge(scenario, job, today, tuner)
     has_best = tuned.edge != "high" and not job.free_checkpoints
     best_s = judge.across.best_s(tuned) if has_best else today.storage_s
+    if tuned.interval_s >= job.length_s:  # no checkpoint pays, so one is enough
+        best_s = max(best_s, job.length_s / 2)
     choice = judge.settable(best_s, job.memory_interval_s)
 
     never_saves = today.storage_s > sawtooth.longest_s(job)  # but for a last checkpoint

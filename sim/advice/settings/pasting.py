@@ -9,6 +9,7 @@ from sim.advice.settings.retention import RetentionAdvice
 from sim.advice.settings.spelling import Wanted
 from sim.scenario.schema.scenario import Scenario
 
+_LASTING_S = 3600  # where no habit is known, and keeping every checkpoint would fill the storage
 _DIGITS = 6  # of a ratio of intervals, so that a whole one is not rounded away
 
 
@@ -43,6 +44,11 @@ def lines(
     is_a_rule = isinstance(scenario.checkpoint.interval, str)  # which tells of no habit
     habit_s = interval_s if is_a_rule else today.interval_s
     more_saves = _saves_a_second(recommended, interval_s) / _saves_a_second(today, habit_s)
+    lasting_s = habit_s  # between the checkpoints that are kept for good
+    if retention:  # undoing a corruption counts on every one
+        lasting_s = interval_s
+    elif is_a_rule and recommended.bytes_a_day:
+        lasting_s = _LASTING_S
     changes_timeout = "detection.timeout" in recommended.settings
     wanted = Wanted(
         steps=checkpoints.in_steps(job, interval_s) if is_wanted else None,
@@ -51,7 +57,7 @@ def lines(
         has_handler=today.has_notice,
         keep=retention.keep if retention else None,
         times_as_many=max(math.ceil(round(more_saves, _DIGITS)), 1),
-        keep_every=max(math.floor(round(habit_s / interval_s, _DIGITS)), 1),
+        keep_every=max(math.floor(round(lasting_s / interval_s, _DIGITS)), 1),
     )
     if not (wanted.steps or wanted.timeout_s or wanted.notice_s):
         return None

@@ -23,6 +23,7 @@ FIRST_FACTORS = (1 / 4, 1 / 2, 1, 2, 4)  # on the count that would suit the faul
 CLOSE_ENOUGH = 1.1  # two counts in this ratio have much the same goodput
 NEGLIGIBLE = 1e-4  # of goodput
 FINEST = 2e-3  # of an interval
+ROOM_FOR_THE_ONLY_SAVE = 1.12  # as a job that misses that one keeps nothing at all
 SPARE_CYCLES = (1 / 64, 1 / 32, 1 / 16, 1 / 8, 1 / 4, 1 / 2)
 
 
@@ -52,7 +53,8 @@ def _that_lands_s(job: Prepared, allocations: Allocations, count: float) -> floa
     """The longest with which the slightly worse job has `count` usable checkpoints in time."""
     training_s = _training_s(job, allocations) - (LONGER_RESTARTS - 1) * job.restart.total_s
     laps_s = (training_s - job.persist_s) / count - job.stall_s
-    return _of_work_s(job, laps_s / SLOWER_STEPS, upwards=False)
+    slower = SLOWER_STEPS if count >= 2 or allocations.notice_s else ROOM_FOR_THE_ONLY_SAVE
+    return _of_work_s(job, laps_s / slower, upwards=False)
 
 
 def longest_s(job: Prepared) -> float:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from sim.advice.plan import Plan
 from sim.advice.settings.frameworks import FRAMEWORKS, versions
+from sim.base.units import show_duration
 from sim.report.page import Block, Code, Folded, Heading, Text
 
 
@@ -17,7 +18,12 @@ def lines(plan: Plan) -> list[Block]:
     name = _own(plan)
     if not plan.pasted or name not in plan.pasted.texts:
         return []
-    return [Heading(f"To paste for {name}"), Code(plan.pasted.texts[name])]
+    blocks: list[Block] = [Heading(f"To paste for {name}"), Code(plan.pasted.texts[name])]
+    interval_s = plan.recommended.interval_s
+    if not plan.job.step_s and interval_s != plan.today.interval_s:
+        also = f"Also set the interval to {show_duration(interval_s)}, in your own steps."
+        blocks.append(Text(also, "bad"))
+    return blocks
 
 
 def notes(plan: Plan) -> Iterator[Text]:

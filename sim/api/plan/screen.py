@@ -16,17 +16,17 @@ NEXT_PROJECTS = 3
 _SPARED_IN_ORDER = [
     "hints",
     "job",
-    "notes",
     "skipped",
     "size",
     "saving",
-    "assumed",
     "doubt",
     "timeout",
+    "assumed",
+    "notes",
 ]
 MOST_PASTED = 9  # lines
 _LINES_IN_THE_REPORT = Text(
-    "\nThe lines to paste are too many for here: see the report, or the JSON."
+    "\nThe lines to paste are too many for here: see the report, or the JSON's settings."
 )
 _LEAST_GAIN = 5e-4  # a smaller one would show as 0.0 points
 _NOTES_IN_THE_REPORT = Text("Read the report's notes on these lines before you paste them.", "note")
