@@ -17,6 +17,7 @@ from sim.montecarlo.replay import Replay, load_replay
 from sim.scenario.checks import job as checks
 from sim.scenario.schema.scenario import FaultClass, Scenario, Scheduler
 from sim.scenario.schema.sections import as_lognormal
+from sim.scenario.schema.values import Steps
 
 DEFAULT_DURATION_S = 30.0 * DAY
 
@@ -102,6 +103,7 @@ def prepare(scenario: Scenario) -> Prepared:
         faults = DrawnFaults(_job_mtbf_s(scenario), scenario.failures.weibull_shape or 1.0)
 
     asked = scenario.checkpoint.interval
+    crash_after = scenario.failures.crash_after
     return Prepared(
         name=scenario.name,
         gpus=scenario.cluster.gpus,
@@ -122,8 +124,10 @@ def prepare(scenario: Scenario) -> Prepared:
         persist_s=scenario.checkpoint.persist,
         memory=_memory_tier(scenario),
         step_s=scenario.job.step_time,
+        crash_after_s=scenario.seconds(crash_after) if crash_after else None,
+        crash_counts_steps=isinstance(crash_after, Steps),
         duration_s=math.inf if scenario.job.work else duration_s,
-        work_s=scenario.job.work or math.inf,
+        work_s=scenario.work_left_s or math.inf,
         simulation=scenario.simulation,
         cautions=tuple(cautions),
         work_is_derived=bool(scenario.derived and "job.work" in scenario.derived.in_use),

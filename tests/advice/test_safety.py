@@ -213,9 +213,9 @@ def test_unfinished_runs_name_the_cause_that_dominates():
     assert "waiting for nodes. Raise cluster.spare_nodes" in warning
 
 
-def test_an_only_checkpoint_has_room_for_much_slower_steps():
+def test_few_checkpoints_in_an_allocation_have_room_for_still_slower_steps():
     plan = bare_plan(TIME_LIMIT, {"job.framework": "torchtitan"})
-    slower = plan.recommended.settings | {"job.step_time": "6.6s"}
+    slower = plan.recommended.settings | {"job.step_time": "6.3s"}
     assert run(plan.scenario, slower, engine="compiled").simulated.goodput > 0.8
 
 

@@ -40,12 +40,12 @@ def goodput(job, interval_s):
 
 
 def test_peaks_worked_by_hand():
-    job = job_with({})  # 6,750 s hold two cycles of 1.03 × 3,131 + 120, and the last write of 60
-    assert sawtooth.peak_s(job, job.allocations, 2) == 3131
+    job = job_with({})  # 6,750 s hold two cycles of 1.06 × 3,042 + 120, and the last write of 60
+    assert sawtooth.peak_s(job, job.allocations, 2) == 3042
     job = job_with(NOTICE)  # 6,600 s hold 3,240 twice, and one stall
     assert sawtooth.peak_s(job, job.allocations, 2) == 3241
     job = job_with(STEPS)
-    assert sawtooth.peak_s(job, job.allocations, 2) == 66 * 47
+    assert sawtooth.peak_s(job, job.allocations, 2) == 64 * 47
 
 
 @pytest.mark.parametrize(

@@ -23,7 +23,7 @@ FIRST_FACTORS = (1 / 4, 1 / 2, 1, 2, 4)  # on the count that would suit the faul
 CLOSE_ENOUGH = 1.1  # two counts in this ratio have much the same goodput
 NEGLIGIBLE = 1e-4  # of goodput
 FINEST = 2e-3  # of an interval
-ROOM_FOR_THE_ONLY_SAVE = 1.12  # as a job that misses that one keeps nothing at all
+ROOM_FOR_ONE_SAVE = 0.12  # for slower steps. The fewer the saves, the more it costs to miss one.
 SPARE_CYCLES = (1 / 64, 1 / 32, 1 / 16, 1 / 8, 1 / 4, 1 / 2)
 
 
@@ -53,7 +53,9 @@ def _that_lands_s(job: Prepared, allocations: Allocations, count: float) -> floa
     """The longest with which the slightly worse job has `count` usable checkpoints in time."""
     training_s = _training_s(job, allocations) - (LONGER_RESTARTS - 1) * job.restart.total_s
     laps_s = (training_s - job.persist_s) / count - job.stall_s
-    slower = SLOWER_STEPS if count >= 2 or allocations.notice_s else ROOM_FOR_THE_ONLY_SAVE
+    slower = SLOWER_STEPS
+    if not allocations.notice_s:
+        slower = max(slower, 1 + ROOM_FOR_ONE_SAVE / math.floor(count))
     return _of_work_s(job, laps_s / slower, upwards=False)
 
 

@@ -25,6 +25,7 @@ def errors(scenario: Scenario) -> Iterator[Message]:
     yield from _faults(scenario)
     yield from _spreads(scenario)
     yield from _steps(scenario)
+    yield from _progress(scenario)
     yield from _intervals(scenario)
     yield from _pairs(scenario)
     yield from operation.errors(scenario)
@@ -138,10 +139,24 @@ def _steps(scenario: Scenario) -> Iterator[Message]:
         problem = "is in steps, but a step has no length. Add `workload.batch_tokens`, like 16M."
     if scenario.work_steps:
         yield finding("job.work", problem)
+    if isinstance(scenario.failures.crash_after, Steps):
+        yield finding("failures.crash_after", problem)
+    if scenario.job.done and scenario.job.done.unit == "steps":
+        yield finding("job.done", problem)
     if isinstance(checkpoint.interval, Steps):
         yield finding("checkpoint.interval", problem)
     if checkpoint.memory and isinstance(checkpoint.memory.interval, Steps):
         yield finding("checkpoint.memory.interval", problem)
+
+
+def _progress(scenario: Scenario) -> Iterator[Message]:
+    done = scenario.job.done
+    if done and done.unit == "tokens" and not scenario.tokens:
+        yield finding("job.done", "is in tokens, but the job has no count. Add `workload.tokens`.")
+    elif scenario.share_done >= 1:
+        yield finding(
+            "job.done", "is all of the work, so nothing is left. Check it, and `job.work`."
+        )
 
 
 def _intervals(scenario: Scenario) -> Iterator[Message]:

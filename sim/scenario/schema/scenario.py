@@ -12,6 +12,7 @@ from pydantic import (
 
 from sim.base.errors import quote
 from sim.scenario.layer import History
+from sim.scenario.schema.progress import Progress
 from sim.scenario.schema.ranges import Range
 from sim.scenario.schema.sections import (
     Fact,
@@ -165,6 +166,8 @@ class Failures(Section):
     """
     weibull_shape: Annotated[Shape | None, Fact("Weibull shape")] = None
     """The shape of the gaps between the job's faults. Below 1 they come in bursts."""
+    crash_after: Annotated[Period | None, Fact("Work between repeating crashes")] = None
+    """A crash that repeats, as from a leak: the work from a full restart until it comes."""
     classes: Annotated[dict[str, FaultClass] | None, Label("Classes of fault")] = None
     """Kinds of fault, by name."""
 
@@ -338,10 +341,29 @@ class Job(Section):
     """Wall time to simulate. Default: 30d, or the trace's length."""
     work: Annotated[Work | None, Fact("Work to do")] = None
     """Useful time that the job needs, or `650_000 steps`, in place of `duration`."""
+    done: Annotated[Progress | None, Setting("Work done so far")] = None
+    """What is done already: a share like 40%, a time, `260_000 steps` or `6.2T tokens`."""
     step_time: Annotated[Span | None, Fact("Step time")] = None
     """Time of one training step."""
     framework: Annotated[Framework | None, Label("Framework")] = None
     """The framework whose settings `plan` shows."""
+
+
+class Measured(Section):
+    """Where the time of a real run went, as `measure` writes it. A plan is held against it."""
+
+    over: Annotated[Span, Label("Time measured")]
+    """The wall time that was measured."""
+    useful: Annotated[Probability, Label("Measured goodput")]
+    """The share of it that was useful."""
+    checkpoint_stall: Annotated[Probability, Label("Measured stalls")] = 0.0
+    """The share in checkpoint stalls."""
+    lost_work: Annotated[Probability, Label("Measured lost work")] = 0.0
+    """The share in work that was done again."""
+    down: Annotated[Probability, Label("Measured downtime")] = 0.0
+    """The share between attempts."""
+    slowdown: Annotated[Probability, Label("Measured slowdown")] = 0.0
+    """The share lost to slow stretches."""
 
 
 class Simulation(Section):
@@ -383,6 +405,7 @@ class Scenario(Section):
     storage: Annotated[Storage | None, Label("Storage")] = None
     checkpoint: Annotated[Checkpoint, Label("Checkpoints")]
     job: Annotated[Job, Label("Job")] = Field(default_factory=Job)
+    measured: Annotated[Measured | None, Label("Measured run")] = None
     simulation: Annotated[Simulation, Label("Simulation")] = Field(default_factory=Simulation)
 
     _history: History = PrivateAttr(History())
@@ -438,6 +461,31 @@ class Scenario(Section):
     def work_steps(self) -> int | None:
         """The count, if `job.work` was written in steps. That key holds their seconds."""
         return self._work_steps
+
+    @property
+    def share_done(self) -> float:
+        """The share of the work that `job.done` comes to. It is 0 without either."""
+        done, work_s = self.job.done, self.job.work
+        if not done or not work_s:
+            return 0.0
+        if done.unit == "tokens":
+            return done.amount / (self.tokens or math.inf)
+        seconds_each = {"share": work_s, "s": 1.0, "steps": self.job.step_time or 0.0}
+        return done.amount * seconds_each[done.unit] / work_s
+
+    @property
+    def tokens(self) -> int | None:
+        """The tokens of the whole job, if its workload gives them."""
+        if not self.workload:
+            return None
+        if self.work_steps and self.workload.batch_tokens:
+            return self.work_steps * self.workload.batch_tokens
+        return self.workload.tokens
+
+    @property
+    def work_left_s(self) -> float | None:
+        """The useful time that the job still needs."""
+        return self.job.work and self.job.work * (1 - self.share_done)
 
     @property
     def nodes(self) -> int:
