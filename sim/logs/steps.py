@@ -3,7 +3,7 @@
 import math
 from array import array
 from enum import Enum, auto
-from typing import NamedTuple, TypeGuard
+from typing import Literal, NamedTuple, TypeGuard
 
 from sim.base.errors import InputError
 
@@ -43,6 +43,20 @@ class Kind(Enum):
 ENDINGS = frozenset(
     {Kind.FAULT, Kind.HANG, Kind.TIME_LIMIT, Kind.PREEMPTED, Kind.CANCELLED, Kind.CLEAN_EXIT}
 )
+
+
+Cause = Literal[
+    "gpu_memory", "gpu", "nvlink", "network", "hang", "out_of_memory", "host_memory", "storage",
+    "nan", "code", "node",
+]  # fmt: skip
+
+
+class Evidence(NamedTuple):
+    """Where a log says something. It has only the words that matched, as logs hold secrets."""
+
+    file: str
+    line: int
+    words: str
 
 
 class Mark(NamedTuple):

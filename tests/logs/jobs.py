@@ -77,7 +77,7 @@ class Job:
 
     @property
     def shares(self):
-        parts = ("useful", "checkpoint_stall", "lost_work", "down", "other")
+        parts = ("useful", "checkpoint_stall", "lost_work", "down", "slowdown", "other")
         return {part: self.ledger[part] / self.ledger.total() for part in parts}
 
 

@@ -86,6 +86,7 @@ def test_thinning_keeps_a_pause_and_a_restart(tmp_path, monkeypatch):
     assert len(stream.steps) < 1000
     run = analyse([stream], None, "x")
     expected = {"useful": 3000, "checkpoint_stall": 0, "lost_work": 100, "down": 370, "other": 30}
+    expected["slowdown"] = 0
     assert run.books.seconds == pytest.approx(expected)
 
 

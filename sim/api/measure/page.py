@@ -20,6 +20,7 @@ PARTS = {
     "checkpoint_stall": "Checkpoint stalls",
     "lost_work": "Redone work",
     "down": "Downtime",
+    "slowdown": "Slowdown",
     "other": "Other pauses",
 }
 ENDINGS = {

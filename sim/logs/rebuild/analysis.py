@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from datetime import UTC, datetime, tzinfo
 from statistics import median
 
 import numpy as np
@@ -38,6 +39,13 @@ class Analysis:
     printed_s: list[float]
     stride: int  # steps between two lines
     warnings: list[str] = field(default_factory=list)
+    total_steps: int | None = None
+
+    def date_of(self, at: float) -> datetime | None:
+        """The date of a time of this run, if the log has dates."""
+        if not self.has_clock or self.streams[0].clock is Clock.ELAPSED:
+            return None
+        return datetime.fromtimestamp(at, UTC).replace(tzinfo=None)
 
     @property
     def step_s(self) -> float | None:
@@ -207,7 +215,15 @@ def _cut(timed: Sequence[clock.Timed], warnings: list[str]) -> list[pieces.Piece
     return every
 
 
-def analyse(streams: Sequence[Stream], wanted_run: int | None, sources: str) -> Analysis:
+def analyse(
+    streams: Sequence[Stream],
+    wanted_run: int | None,
+    sources: str,
+    *,
+    timezone: tzinfo | None = None,
+    since: datetime | None = None,
+    until: datetime | None = None,
+) -> Analysis:
     """Rebuild the longest run in `streams`, or number `wanted_run`, counting from 1.
 
     Raises InputError about `sources` if they have no step.

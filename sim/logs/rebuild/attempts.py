@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import Literal
 
 import numpy as np
@@ -12,10 +13,17 @@ from sim.logs.pieces import Piece, stride_of
 from sim.logs.rebuild import saves
 from sim.logs.rebuild.runs import LoggedRun, Marks
 from sim.logs.rebuild.saves import Save
-from sim.logs.steps import ENDINGS, Kind, Mark
+from sim.logs.steps import ENDINGS, Cause, Evidence, Kind, Mark
 
 EndedBy = Literal[
-    "fault", "time_limit", "preemption", "cancelled", "clean_exit", "unknown", "end_of_log"
+    "fault",
+    "time_limit",
+    "preemption",
+    "cancelled",
+    "clean_exit",
+    "rollback",
+    "unknown",
+    "end_of_log",
 ]
 PLANNED: dict[Kind, EndedBy] = {
     Kind.TIME_LIMIT: "time_limit",
@@ -40,6 +48,11 @@ class Rebuilt:
     saves: list[Save]
     ended_by: EndedBy = "unknown"
     ending: Mark | None = None
+    cause: Cause | None = None
+    host: str | None = None
+    rank: int | None = None
+    evidence: Evidence | None = None
+    lost_steps: int = 0
     opening_saves: list[Save] = field(default_factory=list)  # before the run's first line
     failed_starts: list[Mark] = field(default_factory=list)  # endings of stepless attempts after it
 
@@ -48,6 +61,10 @@ class Rebuilt:
     start_at: float = 0.0  # of its first step
     end_at: float = 0.0  # of its last known step or save
     last_step: int = 0
+    lost_s: float | None = None
+    detect_s: float | None = None
+    recover_s: float | None = None
+    ended_at: datetime | None = None
 
     @property
     def opened_at(self) -> float | None:

@@ -13,7 +13,7 @@ from sim.logs.rebuild.attempts import Rebuilt
 from sim.logs.rebuild.pace import Gaps, Pace
 from sim.logs.rebuild.saves import Save
 
-MEASURED_PARTS = ("useful", "checkpoint_stall", "lost_work", "down", "other")
+MEASURED_PARTS = ("useful", "checkpoint_stall", "lost_work", "down", "slowdown", "other")
 LEAST_STALL = 0.02  # in steps, for one to be inferred
 LEAST_PAUSE = 0.5
 DUST_S = 1e-4  # of rounding, in times since 1970
