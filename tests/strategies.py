@@ -79,6 +79,7 @@ def _with_further_rules(draw):
     kinds = st.one_of(fault_classes, st.builds(or_, fault_classes, silent))
     classes = st.dictionaries(st.sampled_from("abc"), kinds, min_size=1)
     data["failures"] |= draw(section(weibull_shape=st.floats(0.4, 3), classes=classes))
+    data["failures"] |= draw(section(crash_after=times(100, 5000)))
     data["recovery"] = draw(section(in_process=rungs, replace_node=rungs))
     if draw(st.booleans()):
         data["cluster"] |= {"spare_nodes": draw(st.integers(0, 9)), "repair_time": draw(repairs)}

@@ -43,6 +43,7 @@ class Model:
     detection_varies: bool = False  # some class's detection time is lognormal
     timeout_s: float
     false_alarm_every_s: float = math.inf
+    crash_after_s: float = math.inf  # the work from a full restart until a crash that repeats
     attribution_s: float
     relapse_s: float
 

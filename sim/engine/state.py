@@ -13,7 +13,7 @@ from sim.engine.tally import FIRST_CLASS_ACCOUNT, Account, RungTally, Totals
 # Phases. Detection and attribution are one phase, as nothing can happen between them.
 TRAINING, INVESTIGATING, WAITING, RESTARTING, LOADING, SAVING, QUEUED = range(7)
 # What happens when a phase is due, if no fault comes first.
-ENDS, RELAPSES, FALSE_ALARM, CHANGES_SPEED, NOTICE, STOPS = range(6)
+ENDS, RELAPSES, FALSE_ALARM, CHANGES_SPEED, NOTICE, STOPS, CRASHES = range(7)
 
 
 @dataclass(slots=True)
@@ -54,6 +54,7 @@ class Faults:
     alarm_in_s: float = 0.0  # training time until the next false alarm
     relapse_in_s: float = 0.0  # likewise
     relapse_drawn: bool = False
+    leak_from_s: float = 0.0  # the work at the last full restart, less all that was lost since
 
 
 @dataclass(slots=True)

@@ -12,8 +12,9 @@ from sim.engine.model import Records, from_records
 
 Floats = NDArray[np.float64]
 
-# There is an account for each thing that halts the job: these three, and then each class.
-RELAPSES_ACCOUNT, FALSE_ALARMS_ACCOUNT, STOPS_ACCOUNT, FIRST_CLASS_ACCOUNT = range(4)
+# There is an account for each thing that halts the job: these four, and then each class.
+RELAPSES_ACCOUNT, FALSE_ALARMS_ACCOUNT, STOPS_ACCOUNT, CRASHES_ACCOUNT = range(4)
+FIRST_CLASS_ACCOUNT = 4
 
 
 @dataclass(slots=True)
@@ -82,6 +83,7 @@ class Tally:
     relapses: Account
     false_alarms: Account
     stops: Account
+    crashes: Account  # that repeat
     classes: list[Account]
 
 
@@ -126,6 +128,7 @@ class Tallies:
             relapses=accounts[RELAPSES_ACCOUNT],
             false_alarms=accounts[FALSE_ALARMS_ACCOUNT],
             stops=accounts[STOPS_ACCOUNT],
+            crashes=accounts[CRASHES_ACCOUNT],
             classes=accounts[FIRST_CLASS_ACCOUNT:],
         )
 

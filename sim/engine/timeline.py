@@ -10,11 +10,15 @@ from sim.engine import story
 from sim.engine.model import REPLACE_NODE, Batch, Model
 from sim.engine.rules import progress
 from sim.engine.state import LOADING, QUEUED, SAVING, TRAINING, Run, Tables
-from sim.engine.tally import DOWNTIME, FALSE_ALARMS_ACCOUNT, RELAPSES_ACCOUNT
+from sim.engine.tally import CRASHES_ACCOUNT, DOWNTIME, FALSE_ALARMS_ACCOUNT, RELAPSES_ACCOUNT
 
 SHORTEST_SPAN_S = 1e-7  # anything shorter is the dust of rounding
 _RUNGS = ("in_process", "replace_node", "full_restart")
-_MARKED_CAUSES = {RELAPSES_ACCOUNT: "relapse", FALSE_ALARMS_ACCOUNT: "false alarm"}
+_MARKED_CAUSES = {
+    RELAPSES_ACCOUNT: "relapse",
+    FALSE_ALARMS_ACCOUNT: "false alarm",
+    CRASHES_ACCOUNT: "fault",
+}
 
 
 class Span(NamedTuple):

@@ -7,6 +7,7 @@ from sim.montecarlo.prepared import DrawnFaults, Prepared
 from sim.montecarlo.runs import Runs
 from sim.theory.pool import waiting_share
 
+REPEATING_CRASH = "repeating crash"  # its name among the classes
 MOST_PAIRS = 0.07  # within this, the long-run waiting is right to about two points
 
 
@@ -42,14 +43,15 @@ class Pool:
 def loss_per_fault_s(runs: Runs) -> dict[str, float | None]:
     """What interruptions cost, by what opened them, over the number of faults. None without any."""
     total = runs.total
+    accounts = [*total.classes, total.crashes]
     losses_s = {
-        "detect": sum(account.detection for account in total.classes),
-        "recover": sum(account.recovery_s for account in total.classes),
-        "lost_work": sum(account.lost_work for account in total.classes),
+        "detect": sum(account.detection for account in accounts),
+        "recover": sum(account.recovery_s for account in accounts),
+        "lost_work": sum(account.lost_work for account in accounts),
         "misattribution": total.relapses.cost_s,
         "false_alarms": total.false_alarms.cost_s,
     }
-    faults = sum(account.faults for account in total.classes)
+    faults = sum(account.faults for account in accounts)
     if not faults:
         return dict.fromkeys(losses_s)
     return {name: max(0.0, loss_s / faults) for name, loss_s in losses_s.items()}
@@ -59,12 +61,15 @@ def by_class(job: Prepared, runs: Runs) -> list[ClassLoss]:
     """Each class, the dearest first. A replay leaves out those that it never met."""
     wall_s = runs.total.totals.wall or 1.0
     losses = []
-    for kind, account in zip(job.classes, runs.total.classes, strict=True):
+    named = list(zip((kind.name for kind in job.classes), runs.total.classes, strict=True))
+    if job.crash_after_s:
+        named.append((REPEATING_CRASH, runs.total.crashes))
+    for name, account in named:
         if job.replay and not account.faults:
             continue
         cost_s = max(account.cost_s, 0.0)
         each_s = cost_s / account.faults if account.faults else None
-        losses.append(ClassLoss(kind.name, account.faults / len(runs), cost_s / wall_s, each_s))
+        losses.append(ClassLoss(name, account.faults / len(runs), cost_s / wall_s, each_s))
     return sorted(losses, key=lambda loss: -loss.share)
 
 

@@ -41,7 +41,8 @@ def step_rate(job: Prepared) -> float:
     relapses = _capped(wrong_a_fault / core.mtbf_s, quickest_s + core.relapse_s)
     false_alarms = _capped(core.false_alarm_rate, quickest_s)
     stops = job.allocations.stop_rate if job.allocations else 0.0
-    return 1 / core.mtbf_s + relapses + false_alarms + stops
+    crashes = 1 / (job.crash_after_s + quickest_s) if job.crash_after_s else 0.0
+    return 1 / core.mtbf_s + relapses + false_alarms + stops + crashes
 
 
 def _unnoticed_corruptions(job: Prepared) -> float:

@@ -64,6 +64,7 @@ def _core_model(job: Prepared, interval_s: float) -> Model:
         detection_varies=any(kind.detection.sigma for kind in job.classes),
         timeout_s=job.detection.timeout,
         false_alarm_every_s=1 / alarm_rate if alarm_rate else math.inf,
+        crash_after_s=job.crash_after_s or math.inf,
         attribution_s=attribution.median,
         relapse_s=job.attribution.relapse,
         slice_s=interval_s,

@@ -222,6 +222,7 @@ class Prepared:
             Feature("elastic replicas", "elastic replicas"): self.recovery.drop_replica,
             Feature("stragglers", "stragglers"): any(kind.slowdown for kind in kinds),
             Feature("silent corruption", "silent corruption"): any(kind.corrupts for kind in kinds),
+            Feature("a repeating crash", "the repeating crash"): self.crash_after_s,
         }
         return [feature for feature, setting in used.items() if setting]
 

@@ -46,5 +46,6 @@ def test_the_work_is_done_just_when_it_is_due(model, stretches, speed):
     for stretch in stretches:
         progress.advance(model, state, *stretch)
     early_s = 1 / 8
-    progress.advance(model, state, progress.time_to_finish(model, state, speed) - early_s, speed)
+    due_s = progress.time_to_work(model, state, model.work_s, speed)
+    progress.advance(model, state, due_s - early_s, speed)
     assert progress.work_done(model, state) == model.work_s - early_s * speed

@@ -103,6 +103,13 @@ class VaryingDice(Dice):
         return {name: self.recovery_time(5) for name in ("reschedule", "init", "load")}
 
 
+class CrashingDice(Dice):
+    def job(self):
+        job = super().job()
+        at_a_checkpoint = f"{self.randint(1, 4) * int(job['checkpoint']['interval'][:-1])}s"
+        return job | {"failures.crash_after": self.maybe(at_a_checkpoint) or self.time(120, 5)}
+
+
 def test_times_that_vary_by_hand():
     """Attributions take 10 and 30. The first restart, of 20 + 5, is aborted; the next is 60 + 5."""
     job = {
@@ -116,7 +123,10 @@ def test_times_that_vary_by_hand():
     assert seconds(result) == dict(useful=75, lost_work=10, attribution=40, restart=75)
 
 
-@pytest.mark.parametrize(("hundred", "kind"), list(enumerate([Dice] * 4 + [VaryingDice] * 2)))
+KINDS = [Dice] * 4 + [VaryingDice] * 2 + [CrashingDice] * 2
+
+
+@pytest.mark.parametrize(("hundred", "kind"), list(enumerate(KINDS)))
 def test_against_a_second_by_second_model(hundred, kind):
     for seed in range(100 * hundred, 100 * hundred + 100):
         dice = kind(seed)

@@ -61,7 +61,7 @@ class Ticker:
         self.ledger, self.counts, self.now = Counter(), Counter(), 0
         self.turns = Counter()
 
-        self.work, self.origin = 0, 0
+        self.work, self.origin, self.computed = 0, 0, 0
         self.stored, self.write, self.copy = [0], None, None
         self.bad, self.spoilt, self.repairs, self.oldest = set(), set(), [], None
         self.need, self.fresh_fault, self.relapse_in = 0, True, 0
@@ -91,7 +91,12 @@ class Ticker:
         every = max(int(checkpoint.interval / step + 0.5), 1)
         while True:
             slices = math.floor((self.work - self.origin + DUST) / step) + 1
-            yield "useful", self.origin + slices * step - self.work
+            to_checkpoint = self.origin + slices * step - self.work
+            to_crash = (self.scenario.failures.crash_after or math.inf) - self.computed
+            if to_crash <= to_checkpoint + DUST:
+                yield "useful", to_crash
+                yield from self.crash()
+            yield "useful", to_checkpoint
             if self.memory:
                 yield "checkpoint_stall", self.memory.stall
                 self.copy, self.spoilt = self.work, set(self.bad)
@@ -100,6 +105,12 @@ class Ticker:
                     yield "checkpoint_stall", self.write[0] - self.now
                 yield "checkpoint_stall", checkpoint.stall
                 self.write = self.now + checkpoint.persist, self.work
+
+    def crash(self):
+        self.counts.update(["faults", "interruptions"])
+        self.need, self.write = 2, None
+        self.roll_back()
+        yield from self.recover(0, 1)
 
     def land(self):
         if self.write and self.write[0] <= self.now + DUST:
@@ -202,7 +213,7 @@ class Ticker:
             self.spoilt = set(self.bad)
 
     def restart_in_full(self):
-        self.need, self.write, self.out_until = 2, None, []
+        self.need, self.write, self.out_until, self.computed = 2, None, [], 0
         self.go_back_to_storage()
         if self.scheduler:
             self.ends_at = self.notice_at = math.inf
@@ -318,14 +329,25 @@ class Ticker:
                 return
 
     def tick(self):
-        """Every time in the scenario is whole, so only the end of a slice falls between seconds."""
+        """Faults come at whole seconds. All else may fall between two, after a slow crash."""
+        due = [
+            math.floor(self.now) + 1,
+            self.ends_at,
+            self.notice_at,
+            *self.out_until,
+            *self.repairs,
+        ]
+        if self.doing in TRAINING:
+            due += [self.now + self.relapse_in, self.now + self.alarm_in]
+        next_at = min(at for at in due if at > self.now)
         speed = self.speed() if self.doing == "useful" else 1
-        seconds = min(math.floor(self.now) + 1 - self.now, self.left / speed if speed else 1)
+        seconds = min(next_at - self.now, self.left / speed if speed else 1)
         self.left -= seconds * speed
         self.ledger[self.doing] += seconds * speed
         self.ledger["slowdown"] += seconds * (1 - speed)
         if self.doing == "useful":
             self.work += seconds * speed
+            self.computed += seconds * speed
         if self.doing in TRAINING:
             self.relapse_in -= seconds
             self.alarm_in -= seconds

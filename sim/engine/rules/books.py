@@ -4,7 +4,9 @@ import math
 
 from sim.engine.model import Model
 from sim.engine.rules import faults, memory, progress
-from sim.engine.state import INVESTIGATING, QUEUED, SAVING, TRAINING, WAITING, Run, Tables
+from sim.engine.state import CRASHES, INVESTIGATING, QUEUED, SAVING, TRAINING, WAITING, Run, Tables
+
+INSTANT = 1e-12  # of the time so far: well above its rounding
 
 
 def close_phase(model: Model, run: Run, tables: Tables, now: float) -> None:
@@ -26,7 +28,11 @@ def close_training(model: Model, run: Run, now: float) -> None:
     last_lap = progress.newest_lap(model, run.progress) if model.copies else 0
     changes_speed = model.has_silent or model.replicas > 0
     speed = run.speed if changes_speed else 1.0
-    computing_s = progress.advance(model, run.progress, elapsed_s, speed)
+    crashes = model.crash_after_s < math.inf and run.outcome == CRASHES and now == run.due_at
+    instant_s = min(INSTANT * now, elapsed_s) if crashes else 0.0
+    computing_s = progress.advance(model, run.progress, elapsed_s - instant_s, speed)
+    if crashes:
+        computing_s += instant_s
     run.totals.checkpoint_stall += elapsed_s - computing_s
     if changes_speed:
         run.totals.slowdown += computing_s * (1 - speed)
@@ -34,6 +40,8 @@ def close_training(model: Model, run: Run, now: float) -> None:
         newest = progress.newest_lap(model, run.progress)
         if newest > last_lap:
             memory.renew_copy(run.memory, newest)
+    if crashes:  # rule 23: before any checkpoint that is due now
+        progress.creep(run.progress, instant_s, speed)
     if run.nodes.bad or model.false_alarm_every_s < math.inf:
         faults.count_down(run, elapsed_s)
     if model.work_s < math.inf:
@@ -63,6 +71,8 @@ def roll_back(model: Model, run: Run, tables: Tables) -> None:
     """Rules 4 and 13: all work since the newest checkpoint that survives is lost."""
     lost_s = progress.roll_back(model, run.progress, memory.newest_checkpoint(run))
     tables.accounts[run.recovery.cause].lost_work += lost_s
+    if model.crash_after_s < math.inf:
+        run.faults.leak_from_s -= lost_s
 
 
 def keep_what_survives(model: Model, run: Run, tables: Tables) -> None:

@@ -13,6 +13,7 @@ from sim.engine.model import FULL_RESTART, IN_PROCESS, REPLACE_NODE, Model
 from sim.engine.rules import allocation, books, elastic, faults, lengths, memory, nodes, progress
 from sim.engine.state import (
     CHANGES_SPEED,
+    CRASHES,
     ENDS,
     FALSE_ALARM,
     INVESTIGATING,
@@ -28,7 +29,7 @@ from sim.engine.state import (
     Run,
     Tables,
 )
-from sim.engine.tally import FALSE_ALARMS_ACCOUNT, RELAPSES_ACCOUNT, STOPS_ACCOUNT
+from sim.engine.tally import CRASHES_ACCOUNT, FALSE_ALARMS_ACCOUNT, RELAPSES_ACCOUNT, STOPS_ACCOUNT
 
 # With no replica in, stalls still go on. The arithmetic of training needs a speed above 0.
 STANDSTILL = 1e-200
@@ -109,6 +110,8 @@ def cut_short(model: Model, run: Run, tables: Tables) -> None:
         run.recovery.accuracy = 0.0  # with no node bad, whichever is drained is a healthy one
         faults.schedule_false_alarm(model, run)
         books.set_back(model, run, run.now)
+    elif model.crash_after_s < math.inf and outcome == CRASHES:
+        crash(model, run, tables)
     elif outcome == CHANGES_SPEED:
         begin_training(model, run, tables)
     elif outcome == NOTICE:
@@ -117,8 +120,17 @@ def cut_short(model: Model, run: Run, tables: Tables) -> None:
         stop(model, run, tables)
 
 
+def crash(model: Model, run: Run, tables: Tables) -> None:
+    """Rule 23: a fault that is seen at once, makes no node bad, and needs a full restart."""
+    tables.accounts[CRASHES_ACCOUNT].faults += 1.0
+    begin_investigation(model, run, tables, CRASHES_ACCOUNT, 0.0)
+    run.recovery.accuracy = 1.0
+    run.recovery.need = FULL_RESTART
+    books.set_back(model, run, run.now)
+
+
 def begin_training(model: Model, run: Run, tables: Tables) -> None:
-    """Rules 10, 19 and 20: train at the speed that the job has now, until the work is done."""
+    """Rules 10, 19, 20 and 23: train at the speed that the job has now, until the work is done."""
     speed = 1.0
     if model.has_silent:
         speed -= run.silent.slowdown
@@ -129,8 +141,11 @@ def begin_training(model: Model, run: Run, tables: Tables) -> None:
 
     done_at = math.inf
     if model.work_s < math.inf:
-        done_at = run.now + progress.time_to_finish(model, run.progress, speed)
+        done_at = run.now + progress.time_to_work(model, run.progress, model.work_s, speed)
     begin(run, TRAINING, done_at)
+    if model.crash_after_s < math.inf:
+        fatal_s = run.faults.leak_from_s + model.crash_after_s
+        unless(run, CRASHES, run.now + progress.time_to_work(model, run.progress, fatal_s, speed))
     if model.replicas:
         unless(run, CHANGES_SPEED, elastic.next_return_at(model, run, tables))
     if model.scheduled and run.allocation.notice_at >= run.now:
@@ -288,6 +303,8 @@ def resume(model: Model, run: Run, tables: Tables) -> None:
         memory.renew_copy(run.memory, run.memory.copied)
     elif run.recovery.need == FULL_RESTART or not model.live_replicas:
         run.totals.from_storage += 1.0
+    if model.crash_after_s < math.inf and run.recovery.need == FULL_RESTART:
+        run.faults.leak_from_s = progress.work_done(model, run.progress)
     run.recovery.need = IN_PROCESS
     begin_training(model, run, tables)
 

@@ -67,13 +67,13 @@ def time_to_checkpoint(model: Model, progress: Progress, target: int, speed: flo
     return cycles_s + target % model.slices * lap_s(model, speed)
 
 
-def time_to_finish(model: Model, progress: Progress, speed: float) -> float:
-    """Rule 10: the time until the work is done, with no last checkpoint."""
+def time_to_work(model: Model, progress: Progress, work_s: float, speed: float) -> float:
+    """Rules 10 and 23: the time until `work_s` is done, without a checkpoint that is due then."""
     # Rounding must not add a checkpoint at the very end.
-    last = math.ceil((model.work_s * (1 - 1e-14) - progress.origin_s) / model.slice_s) - 1
+    last = math.ceil((work_s * (1 - 1e-14) - progress.origin_s) / model.slice_s) - 1
     if last <= progress.count:
-        return max(model.work_s - work_done(model, progress), 0.0) / speed
-    last_slice_s = (model.work_s - work_at(model, progress, last)) / speed
+        return max(work_s - work_done(model, progress), 0.0) / speed
+    last_slice_s = (work_s - work_at(model, progress, last)) / speed
     return time_to_checkpoint(model, progress, last, speed) + last_slice_s
 
 
@@ -148,6 +148,14 @@ def advance(model: Model, progress: Progress, seconds: float, speed: float) -> f
     if progress.count > first:
         computing_s += ((progress.count - first) * model.slice_s - head_start_s) / speed
     return computing_s
+
+
+def creep(progress: Progress, seconds: float, speed: float) -> None:
+    """Compute for a last instant, in which a write may land but no checkpoint is taken."""
+    progress.into_s += seconds * speed
+    progress.write_left_s -= seconds
+    if progress.write_left_s <= seconds:  # whatever is left is rounding
+        land(progress)
 
 
 def newest_lap(model: Model, progress: Progress) -> int:

@@ -67,6 +67,7 @@ def undo_corruption(model: Model, run: Run, tables: Tables, fault: int) -> float
     needed = state.landed - own.landed + 1
     run.totals.checkpoints_needed = max(run.totals.checkpoints_needed, needed)
     lost_s = progress.void_after(model, state, own.origin_s, own.checkpoint, own.landed)
+    run.faults.leak_from_s -= lost_s
     run.memory.has_copy = False
     if model.live_replicas:  # they all hold the corrupt state
         run.recovery.need = FULL_RESTART
