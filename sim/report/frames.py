@@ -19,11 +19,12 @@ Row = dict[str, Any]
 Columns = dict[str, Any]  # the cells under each name
 
 # A column that is not named here holds floats, with NaN for what is unknown.
-_TEXTS = ("id", "label", "name", "currency", "ended_by", "published", "source")
+_TEXTS: tuple[str, ...] = ("id", "label", "name", "currency", "ended_by", "published", "source")
+_TEXTS += ("ended_at", "cause", "host", "file", "words")
 _TYPES = {
     **dict.fromkeys(_TEXTS, "object"),
     **dict.fromkeys(["run", "runs", "gpus", "rank", "attempt"], "int64"),
-    **dict.fromkeys(["passed", "is_outage"], "bool"),
+    **dict.fromkeys(["passed", "is_outage", "repeats"], "bool"),
 }
 
 

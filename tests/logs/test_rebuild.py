@@ -167,8 +167,8 @@ def test_attempts_of_one_length_met_a_time_limit():
 @pytest.mark.parametrize("usual", [1, 4])
 def test_a_weekend_counts_in_the_goodput_and_not_in_the_restart_cost(usual):
     job = Job().train(50).stop(Kind.FAULT, 60 * HOUR)
-    for _ in range(usual):
-        job.train(50).stop(Kind.FAULT, 300)
+    for count in (70, 30, 110, 90)[:usual]:
+        job.train(count).stop(Kind.FAULT, 300)
     result = measured(*job.train(50).streams, draws=self_check.MOST_DRAWS)
     assert result.goodput == pytest.approx(job.shares["useful"])
     assert (result.restart_s, result.scenario.restart.init) == (300, 295)
@@ -179,7 +179,7 @@ def test_a_weekend_counts_in_the_goodput_and_not_in_the_restart_cost(usual):
 def test_an_attempt_that_dies_before_its_first_step():
     job = Job().train(50).stop(Kind.FAULT, 300).stop(Kind.FAULT, 300).train(50)
     result = measured(*job.streams)
-    assert [each.first_step for each in result.attempts] == [1, None, 41]
+    assert [(each.first_step, each.failed_starts) for each in result.attempts] == [(1, 1), (41, 0)]
     assert result.shares == pytest.approx(job.shares)
 
 

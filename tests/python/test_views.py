@@ -45,7 +45,8 @@ def test_a_table_has_numbers_as_numbers(result):
     table = result.to_frame()
     words = set(table.select_dtypes(exclude=["number", "bool"]))
     assert len(table)
-    assert words <= {"id", "label", "name", "currency", "ended_by", "published", "source"}
+    of_an_end = {"ended_by", "ended_at", "cause", "host", "file", "words"}
+    assert words <= {"id", "label", "name", "currency", "published", "source", *of_an_end}
     assert not (table[list(words)] == "None").any(axis=None)
 
 

@@ -1,4 +1,4 @@
-"""The chart of a measured run."""
+"""The charts of a measured run."""
 
 from __future__ import annotations
 
@@ -20,6 +20,7 @@ _STOPS = {
     "preemption": _PLANNED,
     "cancelled": _PLANNED,
     "clean_exit": _PLANNED,
+    "rollback": ("Rollback", "v", style.PINK),
 }
 MANY_ATTEMPTS = 40  # from which the markers are small
 
@@ -37,8 +38,7 @@ def progress(figure: Figure, result: MeasureFacts) -> None:
         gap = zip(earlier[-1], later[0], strict=True)
         axes.plot(*gap, ":", color=style.GREY, linewidth=1.2, label=label)
 
-    trained = [attempt for attempt in result.attempts if attempt.last_step is not None]
-    stops = [_STOPS.get(attempt.ended_by) for attempt in trained]
+    stops = [_STOPS.get(attempt.ended_by) for attempt in result.attempts]
     size = 45 if len(lines) < MANY_ATTEMPTS else 12
     for label, marker, colour in filter(None, dict.fromkeys(stops)):
         ends = [
@@ -52,3 +52,18 @@ def progress(figure: Figure, result: MeasureFacts) -> None:
     style.count_axis(axes.yaxis, "Step")
     axes.set_title("Steps against time")
     style.legend_below(figure, 5)
+
+
+def weeks(figure: Figure, result: MeasureFacts) -> None:
+    """Each week's goodput, above its faults."""
+    upper, lower = figure.subplots(2, sharex=True, height_ratios=[3, 2])
+    starts_s = [week.start_s for week in result.weeks]
+    bars = {"width": [0.95 * week.wall_s for week in result.weeks], "align": "edge"}
+    upper.bar(starts_s, [week.goodput for week in result.weeks], color=style.GREEN, **bars)
+    upper.set(title="Goodput and faults by week", ylim=(0, 1))
+    style.percent_axis(upper.yaxis)
+    lower.bar(starts_s, [week.faults for week in result.weeks], color=style.RED, **bars)
+    lower.set_ylim(0, 1.1 * max(1, *(week.faults for week in result.weeks)))
+    lower.locator_params(axis="y", integer=True)
+    style.count_axis(lower.yaxis, "Faults")
+    style.calendar_axis(lower.xaxis, result.began)

@@ -4,17 +4,18 @@ import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict
+from datetime import date, tzinfo
 from itertools import pairwise
 from pathlib import Path
 from statistics import median
 
 import numpy as np
 
+from sim.api.measure import post_mortem, repeats, self_check, window
 from sim.api.measure import scenario as suggested
-from sim.api.measure import self_check
-from sim.api.measure.facts import Attempt, MeasureFacts, Observed, Pauses
+from sim.api.measure.facts import MeasureFacts, Observed, Pauses
 from sim.api.measure.page import page
-from sim.base.errors import read
+from sim.base.errors import InputError, read
 from sim.base.files import path_of
 from sim.base.messages import given_as
 from sim.base.units import parse_count, show_duration
@@ -53,24 +54,14 @@ class MeasureResult(MeasureFacts, Result):
         return f"{plural(len(self.attempts), 'attempt')}: {goodput} goodput"
 
     def table(self) -> Columns:
-        """A row for each attempt."""
-        attempts = enumerate(self.attempts, 1)
-        return by_column({"attempt": number, **asdict(each)} for number, each in attempts)
-
-
-def _attempts(run: Analysis) -> Iterator[Attempt]:
-    zero_at = run.attempts[0].start_at
-    for place, each in enumerate(run.attempts):
-        steps = int(each.piece.steps[0]), int(each.piece.steps[-1])
-        start_s = each.start_at - zero_at if run.books else None
-        end_s = each.end_at - zero_at if run.books else None
-        down = run.downtimes[place] if place < len(run.downtimes) else None
-        resumed_from = each.resumed_from if place or each.resumed_is_stated else None
-        down_s = down.seconds if down else None
-        is_outage = bool(down and down.sort == "outage")
-        yield Attempt(*steps, start_s, end_s, each.ended_by, resumed_from, down_s, is_outage)
-        for ending in each.failed_starts:
-            yield Attempt(None, None, None, ending.time - zero_at if run.books else None, "fault")
+        """A row for each attempt, with its end."""
+        rows = []
+        for number, each in enumerate(self.attempts, 1):
+            row = {"attempt": number, **asdict(each)}
+            evidence = row.pop("evidence") or dict.fromkeys(["file", "line", "words"])
+            del row["rank"]  # elsewhere that is a place in a ranking, which is never unknown
+            rows.append(row | evidence)
+        return by_column(rows) | {"rank": np.array([each.rank for each in self.attempts], float)}
 
 
 def _progress(attempts: Sequence[Rebuilt]) -> Iterator[list[tuple[float, int]]]:
@@ -192,14 +183,17 @@ def summarise(run: Analysis, gpus: int | None, found: files.Found) -> MeasureRes
         shares = {part: part_s / wall_s for part, part_s in run.books.seconds.items()}
         limit = downtime.time_limit_s(run.attempts)
     restarts_s = of_sort(run.downtimes, "crash", "hang", "planned")
-    settings = suggested.suggest(run, gpus) if gpus else []
-    values = {each.key: each.value for each in settings}
+    began = run.date_of(run.attempts[0].start_at)
+    bugs = repeats.find(run)
+    attempts = list(post_mortem.attempts(run, {place for bug in bugs for place in bug.places}))
+    settings = suggested.suggest(run, gpus, attempts, bugs) if gpus else []
+    values = {each.key: each.value for each in settings if not each.is_off}
     assumed = [each.key for each in settings if each.assumed]
     scenario = load({}, values | {"assumed": assumed}) if settings else None
     planned = [each.ended_by for each in run.attempts if not each.is_fault]
     return MeasureResult(
         files={stream.source: stream.framework for stream in run.streams},
-        attempts=list(_attempts(run)),
+        attempts=attempts,
         wall_s=wall_s,
         goodput=shares["useful"] if shares else None,
         shares=shares,
@@ -217,6 +211,14 @@ def summarise(run: Analysis, gpus: int | None, found: files.Found) -> MeasureRes
         unknown=dict(_unknown(run, restarts_s)),
         faults=suggested.exposure(run)[0],
         planned_stops=dict(Counter(ended_by for ended_by in planned if ended_by != "end_of_log")),
+        loss_per_fault_s=post_mortem.loss_per_fault_s(attempts),
+        losses=post_mortem.losses(attempts, wall_s),
+        repeat_hosts=post_mortem.repeat_hosts(run, attempts),
+        weeks=list(post_mortem.weeks(run)),
+        repeating_crash=bugs[0] if bugs else None,
+        total_steps=run.total_steps,
+        began=began and began.replace(tzinfo=None),
+        bugs=bugs,
         self_check=self_check.replay(run),
         runs=len(run.runs),
         run=run.chosen + 1,
@@ -238,6 +240,10 @@ def measure(
     gpus: int | str | None = None,
     pattern: str | None = None,
     run: int | str | None = None,
+    since: str | date | None = None,
+    until: str | date | None = None,
+    timezone: str | tzinfo | None = None,
+    total_steps: int | str | None = None,
     progress: Progress | None = None,
 ) -> MeasureResult:
     """Rebuild the ledger of a training run from its own logs.
@@ -248,12 +254,25 @@ def measure(
         gpus: The job's size. With it, `result.scenario` is one that `run` and `plan` take.
         pattern: A regular expression for the lines of steps, with the groups `step` and `time`.
         run: Which to measure where the logs hold several, counting from 1. Default: the longest.
+        since: Measure from this day or moment on, like "2026-03-02".
+        until: Measure up to this moment, or to the end of this day.
+        timezone: That of times which state none, like "America/New_York".
+        total_steps: The steps of the whole job, in place of what the log states.
         progress: As in `run`.
 
     Raises:
         InputError: An argument is bad, or a file cannot be read, or no file has a step.
     """
     size, wanted = _count(gpus, given_as("--gpus")), _count(run, given_as("--run"))
+    total = _count(total_steps, given_as("--total-steps"))
+    first, last = window.bounds(since, until)
+    zone = window.zone(timezone)
     paths = [logs] if isinstance(logs, str | os.PathLike) else list(logs)
     found = files.read(paths, pattern, progress)
-    return summarise(analyse(found.streams, wanted, found.name), size, found)
+    rebuilt = analyse(found.streams, wanted, found.name, timezone=zone, since=first, until=last)
+    reached = repeats.last_step(rebuilt.attempts[-1])
+    if total and total < reached:
+        problem = f"is below the log's last step, {reached:,}. Give the whole job's steps."
+        raise InputError(problem, given_as("--total-steps"))
+    rebuilt.total_steps = total or rebuilt.total_steps
+    return summarise(rebuilt, size, found)

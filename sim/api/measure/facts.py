@@ -1,30 +1,90 @@
 """What `measure` finds."""
 
 from dataclasses import dataclass, field
+from datetime import datetime
 from pathlib import Path
 
+from sim.api.measure.repeats import RepeatingCrash
 from sim.api.measure.self_check import SelfCheck
 from sim.api.scenario_file import Setting
 from sim.base.internal import INTERNAL
 from sim.logs.rebuild.attempts import EndedBy
+from sim.logs.steps import Cause
 from sim.scenario.schema.scenario import Scenario
 
 
 @dataclass(frozen=True)
+class Quote:
+    """Where a log tells of an end. It has only the words that matched, as logs hold secrets."""
+
+    file: str
+    line: int
+    words: str
+
+
+@dataclass(frozen=True)
 class Attempt:
-    """One start of the job. Times count from the start of the run's first step.
+    """One start of the job that trained, and its end. Times count from the run's first step."""
 
-    One that died before its first step has no steps, and a log with no clock gives no times.
-    """
-
-    first_step: int | None  # that was logged
-    last_step: int | None
+    first_step: int  # that was logged
+    last_step: int
     start_s: float | None
     end_s: float | None
     ended_by: EndedBy
-    resumed_from: int | None = None
-    down_s: float | None = None  # until the next attempt that trained
-    is_outage: bool = False  # that downtime is in the goodput, and not in the restart cost
+    resumed_from: int | None
+    down_s: float | None  # until the next attempt
+    is_outage: bool  # that downtime is in the goodput, and not in the restart cost
+    ended_at: str | None  # ISO 8601
+    cause: Cause | None
+    repeats: bool  # it is one of a crash that repeats
+    host: str | None
+    rank: int | None
+    failed_starts: int  # launches after it that died before a step
+    detect_s: float | None
+    recover_s: float | None
+    lost_steps: int
+    lost_work_s: float | None
+    evidence: Quote | None
+
+    @property
+    def is_fault(self) -> bool:
+        """An end that nothing explains counts as one too."""
+        return self.ended_by in ("fault", "unknown")
+
+    @property
+    def cost_s(self) -> float:
+        """What its end took from the ledger."""
+        return (self.down_s or 0.0) + (self.lost_work_s or 0.0)
+
+
+@dataclass(frozen=True)
+class Loss:
+    """What the ends of one cause cost, in downtime and redone work."""
+
+    cause: str  # that of a fault, or `repeating_crash`, or else how the attempts ended
+    count: int
+    lost_s: float | None
+    share: float | None
+
+
+@dataclass(frozen=True)
+class Host:
+    """One that the log blames more than once."""
+
+    host: str
+    failures: int  # faults and failed launches
+    lost_s: float
+
+
+@dataclass(frozen=True)
+class Week:
+    """From Monday to Sunday, or else seven days from the run's start."""
+
+    start_s: float
+    starts_on: str | None  # the first day that was measured
+    wall_s: float
+    goodput: float
+    faults: int
 
 
 @dataclass(frozen=True)
@@ -69,12 +129,20 @@ class MeasureFacts:
     unknown: dict[str, str]  # by the name of the figure: why, and what to switch on
     faults: int
     planned_stops: dict[str, int]
+    loss_per_fault_s: dict[str, float | None]
+    losses: list[Loss]  # the dearest first
+    repeat_hosts: list[Host]
+    weeks: list[Week]
+    repeating_crash: RepeatingCrash | None  # the first of `bugs`
+    total_steps: int | None
     self_check: SelfCheck | None
     runs: int  # that the logs hold
     run: int  # the one measured, counting from 1
     scenario: Scenario | None  # with `gpus`
     warnings: list[str]
     settings: list[Setting] = field(metadata=INTERNAL, repr=False)  # those of `scenario`
+    began: datetime | None = field(metadata=INTERNAL, repr=False)  # on the log's own clock
+    bugs: list[RepeatingCrash] = field(metadata=INTERNAL, repr=False)
     paths: list[str] = field(metadata=INTERNAL, repr=False)  # every file that was read
     progress: list[list[tuple[float, int]]] = field(metadata=INTERNAL, repr=False)  # by attempt
     folder: Path = field(default_factory=Path.cwd, metadata=INTERNAL, compare=False)  # of `paths`

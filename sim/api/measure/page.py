@@ -1,19 +1,36 @@
 """The page of `measure`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
-from sim.api.measure import charts, scenario
-from sim.api.measure.facts import Attempt, MeasureFacts, Observed
+from sim.api.measure import charts, incidents, scenario
+from sim.api.measure.facts import MeasureFacts, Observed
+from sim.api.measure.incidents import NAMES
 from sim.api.measure.self_check import SelfCheck
 from sim.base.messages import Message, either
 from sim.base.units import show_duration
+from sim.report import terminal
 from sim.report.blocks import assumptions
-from sim.report.formatting import ABSENT, percent, plural, short
-from sim.report.page import Block, Card, Chart, Code, Detail, Folded, Heading, Page, Table, Text
+from sim.report.formatting import percent, plural, short
+from sim.report.page import (
+    Beside,
+    Block,
+    Brief,
+    Card,
+    Chart,
+    Code,
+    Detail,
+    Folded,
+    Heading,
+    Page,
+    Table,
+    Text,
+)
 from sim.scenario.loading.load import build, text_layer
 
-ATTEMPTS_ON_SCREEN = 8
+SCREEN = 29  # lines, which leaves room for those that name the files written
+CAUSES_ON_SCREEN = 5
 _LEAST_SHARE = 1e-9  # a smaller one is rounding
 PARTS = {
     "useful": "Useful work",
@@ -22,15 +39,6 @@ PARTS = {
     "down": "Downtime",
     "slowdown": "Slowdown",
     "other": "Other pauses",
-}
-ENDINGS = {
-    "fault": "fault",
-    "time_limit": "time limit",
-    "preemption": "preemption",
-    "cancelled": "cancellation",
-    "clean_exit": "clean exit",
-    "unknown": "no cause logged",
-    "end_of_log": "end of the log",
 }
 FIGURES = {
     "step_time_s": "Step time",
@@ -44,21 +52,86 @@ FIGURES = {
 
 
 def page(result: MeasureFacts) -> Page:
-    """The goodput and its parts, the attempts, each figure with its support, and the self-check."""
-    blocks = [
-        Detail([Heading("What the logs show")]),
-        _overview(result),
-        *_ledger(result),
-        *_chart(result),
-        *_attempts(result),
-        *_figures(result),
-        *_self_check(result),
-        *_unknown(result),
-        Detail(list(_inputs(result))),
-    ]
-    summary = list(_summary(result))
-    cards = list(_cards(result))
-    return Page(_headline(result), blocks, result.warnings, summary=summary, cards=cards)
+    """What cost the most, the post-mortem, each figure with its support, and the self-check.
+
+    The report has it all, and the terminal as much as fits one screen.
+    """
+    whole = Page(
+        _headline(result),
+        [],
+        result.warnings,
+        summary=list(_summary(result)),
+        cards=list(_cards(result)),
+    )
+    report = Detail(list(_report(result)))
+    for faults, tables, warnings in _SCREENS:
+        screen = Brief(list(_screen(result, faults, tables)))
+        whole = replace(whole, blocks=[screen, report], warnings_on_screen=warnings)
+        if terminal.height(whole) <= SCREEN:
+            break
+    return whole
+
+
+# The faults to list, whether figures get tables, and the warnings to show: the fullest first.
+_SCREENS = (
+    (5, True, None),
+    (3, True, None),
+    (5, False, None),
+    (3, False, None),
+    (2, False, 2),
+    (1, False, 1),
+    (0, False, 1),
+    (0, False, 0),
+)
+
+
+def _screen(result: MeasureFacts, faults: int, tables: bool) -> Iterator[Block]:
+    yield from map(Text, _largest_loss(result))
+    yield from (Text(incidents.bug(each), "bad") for each in result.bugs)
+    yield _overview(result)
+    causes = [incidents.by_cause(result, CAUSES_ON_SCREEN)] if result.losses else []
+    if beside := [*_ledger(result), *causes]:
+        yield Beside(beside)
+    if lines := [*incidents.per_fault(result), *incidents.in_brief(result)]:
+        yield Text("")
+        yield from lines
+    yield from incidents.dearest(result, faults)
+    if tables:
+        yield from [*_figures(result), *_self_check(result), *_unknown(result)]
+        return
+    yield Text("")
+    if known := [f"{label.lower()} {shown}" for label, shown, *_ in _known(result)]:
+        yield Text(f"Measured: {', '.join(known)}.")
+    if result.self_check and not result.self_check.agrees and result.shares:
+        yield _verdict(result.self_check, result.shares)
+    rest = " have every attempt" + (", and why some figures are unknown" if result.unknown else "")
+    yield Text(Message("The report and ", either("--json", "to_dict()"), f"{rest}."), "note")
+
+
+def _report(result: MeasureFacts) -> Iterator[Block]:
+    yield Heading("What the logs show")
+    yield _overview(result)
+    yield from _ledger(result)
+    if result.losses:
+        yield Heading("Losses by cause")
+        yield incidents.by_cause(result)
+    yield from incidents.per_fault(result)
+    yield from [*_chart(result), *incidents.in_full(result)]
+    yield from [Heading("Measured figures"), *_figures(result), *_unknown(result)]
+    yield from [*_self_check(result), *_inputs(result)]
+
+
+def _largest_loss(result: MeasureFacts) -> Iterator[str]:
+    """Downtime and redone work count by their causes."""
+    if not result.shares or not result.wall_s:
+        return
+    parts = ("checkpoint_stall", "slowdown", "other")
+    shares = {PARTS[part].lower(): result.shares[part] for part in parts}
+    shares |= {f"{NAMES[each.cause]} ({each.count:,})": each.share or 0.0 for each in result.losses}
+    name, share = max(shares.items(), key=lambda item: item[1])
+    if share > _LEAST_SHARE:
+        lost = show_duration(share * result.wall_s)
+        yield f"The largest loss was {name}: {lost}, or {percent(share, 1)} of the time."
 
 
 def _summary(result: MeasureFacts) -> Iterator[str]:
@@ -73,14 +146,8 @@ def _summary(result: MeasureFacts) -> Iterator[str]:
         f"{plural(result.faults, 'fault')}. Of that time {percent(result.goodput, 1)} was useful "
         "work: that share is its goodput."
     )
-    losses = {part: result.shares[part] for part in PARTS if part != "useful"}
-    largest = max(losses, key=losses.__getitem__)
-    if losses[largest] > _LEAST_SHARE:
-        yield (
-            f"The largest loss was {PARTS[largest].lower()}: "
-            f"{show_duration(losses[largest] * result.wall_s)}, "
-            f"or {percent(losses[largest], 1)} of the time."
-        )
+    yield from _largest_loss(result)
+    yield from map(incidents.bug, result.bugs)
 
 
 def _cards(result: MeasureFacts) -> Iterator[Card]:
@@ -107,21 +174,22 @@ def _overview(result: MeasureFacts) -> Text:
         sentences.append(f"Run {result.run:,} of {result.runs:,}.")
     if len(result.attempts) == 1:
         (only,) = result.attempts
-        sentences.append(f"One attempt, steps {_steps(only)}. Ended by: {ENDINGS[only.ended_by]}.")
+        sentences.append(f"One attempt, steps {incidents.steps(only)}.")
+        sentences.append(f"Ended by: {incidents.what(only)}.")
         return Text(" ".join(sentences))
 
-    planned = [plural(count, ENDINGS[name]) for name, count in result.planned_stops.items()]
+    planned = [plural(count, NAMES[name]) for name, count in result.planned_stops.items()]
     stops = ", ".join([plural(result.faults, "fault"), *planned])
     sentences.append(f"{plural(len(result.attempts), 'attempt')}: {stops}.")
-    if stepless := sum(attempt.last_step is None for attempt in result.attempts):
-        sentences.append(f"Apart from those faults, {stepless:,} failed before any step.")
+    if stepless := sum(attempt.failed_starts for attempt in result.attempts):
+        sentences.append(f"{stepless:,} more died before a step.")
     if result.redone_steps:
         at_least = "At least " if result.log_every_steps > 1 else ""
         sentences.append(f"{at_least}{plural(result.redone_steps, 'step')} redone.")
     return Text(" ".join(sentences))
 
 
-def _ledger(result: MeasureFacts) -> Iterator[Block]:
+def _ledger(result: MeasureFacts) -> Iterator[Table]:
     if not result.shares or not result.wall_s:
         return
     shares = {part: result.shares[part] for part in PARTS if result.shares[part] > _LEAST_SHARE}
@@ -139,40 +207,7 @@ def _chart(result: MeasureFacts) -> Iterator[Block]:
         yield Chart("steps", caption, partial(charts.progress, result=result))
 
 
-def _attempts(result: MeasureFacts) -> Iterator[Block]:
-    numbered = list(enumerate(result.attempts, 1))
-    if len(numbered) > 1:
-        yield _attempt_table(numbered[:ATTEMPTS_ON_SCREEN])
-    if rest := numbered[ATTEMPTS_ON_SCREEN:]:
-        data = either("--json", "to_frame()")
-        yield Text(
-            Message("The report and ", data, f" have {plural(len(rest), 'more attempt')}."), "note"
-        )
-        yield Detail([_attempt_table(rest)])
-
-
-def _attempt_table(numbered: Sequence[tuple[int, Attempt]]) -> Table:
-    rows = []
-    for number, attempt in numbered:
-        down = _time(attempt.down_s)
-        if attempt.is_outage:
-            down = f"outage, {down}"
-        times = [_time(attempt.start_s), _time(attempt.end_s), down]
-        rows.append([f"{number:,}", _steps(attempt), ENDINGS[attempt.ended_by], *times])
-    return Table(["Attempt", "Steps", "Ended by", "From", "To", "Then down"], rows, labels=3)
-
-
-def _steps(attempt: Attempt) -> str:
-    if attempt.last_step is None:
-        return "none"
-    return f"{attempt.first_step:,} to {attempt.last_step:,}"
-
-
-def _time(seconds: float | None) -> str:
-    return ABSENT if seconds is None else show_duration(seconds)
-
-
-def _figures(result: MeasureFacts) -> Iterator[Block]:
+def _known(result: MeasureFacts) -> list[list[str]]:
     rows = []
     for name, label in FIGURES.items():
         value = getattr(result, name)
@@ -185,7 +220,11 @@ def _figures(result: MeasureFacts) -> Iterator[Block]:
     if pauses and pauses.count:
         scatter = f"up to {show_duration(pauses.longest_s)}"
         rows.append(["Healthy pause", show_duration(pauses.median_s), scatter, f"{pauses.count:,}"])
-    if rows:
+    return rows
+
+
+def _figures(result: MeasureFacts) -> Iterator[Block]:
+    if rows := _known(result):
         yield Table(["Measured", "Typical", "p10 to p90", "Observations"], rows)
 
 

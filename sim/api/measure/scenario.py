@@ -1,19 +1,22 @@
 """The scenario that a measured run suggests, with the origin of each value."""
 
 import math
-from collections.abc import Iterator
-from statistics import NormalDist, fmean, median
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from statistics import NormalDist, fmean, median, median_low, stdev
 
 import numpy as np
+import scipy  # whose submodules load on first use
 
 from sim.api import scenario_file
-from sim.api.measure.facts import MeasureFacts
+from sim.api.measure.facts import Attempt, MeasureFacts
+from sim.api.measure.repeats import RepeatingCrash, last_step
 from sim.api.scenario_file import Setting, borrowed_rate, placeholder
 from sim.base.units import HOUR, MINUTE, show_duration
 from sim.logs.formats import frameworks as formats
 from sim.logs.rebuild import downtime
 from sim.logs.rebuild.analysis import Analysis
-from sim.logs.rebuild.downtime import FaultCost, of_sort
+from sim.logs.rebuild.downtime import of_sort
 from sim.logs.steps import Kind
 from sim.report.formatting import plural, short
 
@@ -22,6 +25,11 @@ _PREAMBLE = "Each comment gives a value's origin. One marked FILL IN is assumed:
 LEAST_PAUSES = 5
 ENOUGH_PAUSES = 20  # with fewer, the next is the longest yet over 1 time in 20
 NEARLY = 0.9
+ENOUGH_FOR_A_MEAN = 10  # observations; fewer give a range
+ENOUGH_FOR_A_TAIL = 5
+DOUBT_OF_ONE = 2.0  # the factor either side of a single observation
+MOST_DOUBT = 3.0
+LEAST_DOUBT = 1.05  # within this factor, a range or a tail is not worth writing
 DRIFT = 1.1  # the last step time over the typical one, from which the last is taken
 
 # NeMo is left out: it runs on Lightning, but sets the interval and the timeout in its own ways.
@@ -53,22 +61,71 @@ def _average(average: str, count: int, noun: str) -> str:
     return f"from 1 {noun}" if count == 1 else f"the {average} of {plural(count, noun)}"
 
 
+def _doubt(lengths_s: Sequence[float]) -> float:
+    """The factor within which their true mean lies, 9 times in 10. It is 1 if they are many."""
+    count, mean_s = len(lengths_s), fmean(lengths_s)
+    if count >= ENOUGH_FOR_A_MEAN or mean_s < 1:
+        return 1.0
+    if count == 1:
+        return DOUBT_OF_ONE
+    error = stdev(lengths_s) / mean_s / math.sqrt(count)
+    return min(math.exp(scipy.special.stdtrit(count - 1, 0.95) * error), MOST_DOUBT)
+
+
+def _mean(lengths_s: Sequence[float]) -> str:
+    """Their mean, as the middle of a range if they are few."""
+    mean_s, doubt = fmean(lengths_s), _doubt(lengths_s)
+    if doubt < LEAST_DOUBT:
+        return _time(mean_s)
+    return f"{_time(mean_s / doubt)} to {_time(mean_s * doubt)}"
+
+
+def _with_a_tail(lengths_s: Sequence[float]) -> str | dict[str, str]:
+    """A lognormal with their median and their mean, if enough of them show a tail."""
+    median_s, mean_s = median(lengths_s), fmean(lengths_s)
+    if len(lengths_s) < ENOUGH_FOR_A_TAIL or not 1 <= LEAST_DOUBT * median_s < mean_s:
+        return _mean(lengths_s)
+    sigma = math.sqrt(2 * math.log(mean_s / median_s))
+    return _lognormal(median_s, median_s * math.exp(NormalDist().inv_cdf(0.9) * sigma))
+
+
 def exposure(run: Analysis) -> tuple[int, float]:
     """The faults that ended training, and the time for which the job trained."""
     faults = sum(attempt.is_fault for attempt in run.attempts)
     return faults, sum(attempt.end_at - attempt.start_at for attempt in run.attempts)
 
 
-def _failures(run: Analysis, gpus: int) -> Iterator[Setting]:
-    """The log's own faults, however few, come before another fleet's rate."""
-    faults, trained_s = exposure(run)
+def _failures(run: Analysis, gpus: int, faults: int) -> Iterator[Setting]:
+    """The log's own random `faults`, however few, come before another fleet's rate."""
+    every_fault, trained_s = exposure(run)
     if not run.books:
         yield from borrowed_rate("a rate needs a log with the times of its steps", 0)
     elif not faults:
-        yield from borrowed_rate("the log has no fault", gpus * trained_s)
+        why = "the log has no fault" + (" but the repeating crash" if every_fault else "")
+        yield from borrowed_rate(why, gpus * trained_s)
     else:
         seen = {"failures": faults, "gpus": gpus, "over": _time(trained_s)}
-        yield Setting("failures.observed", seen, "faults over training time, without planned stops")
+        origin = "faults over training time, without planned stops"
+        origin += " or repeating crashes" if faults < every_fault else ""
+        yield Setting("failures.observed", seen, origin)
+
+
+def _crash_after(run: Analysis, bug: RepeatingCrash) -> Iterator[Setting]:
+    """A crash at one step has no key: the job gets past it once, or never."""
+    if bug.at_step is not None or not run.step_s:
+        return
+    crashed = [run.attempts[place] for place in bug.places]
+    steps = median_low(last_step(each) - each.resumed_from for each in crashed)
+    # The model crashes before a save that is due then, so one that was kept needs a step more.
+    kept_all = sum(not each.lost_steps and bool(each.saves) for each in crashed) > bug.count / 2
+    steps = max(steps + kept_all, 1)
+    work = (
+        f"{steps} steps"
+        if bug.after_steps
+        else _time(steps * median(each.step_s for each in crashed))
+    )
+    origin = f"{bug.count:,} crashes came this far after a start; remove it once the bug is fixed"
+    yield Setting("failures.crash_after", work, origin)
 
 
 def _a_timeout_explains(run: Analysis, hang_s: float) -> bool:
@@ -78,27 +135,40 @@ def _a_timeout_explains(run: Analysis, hang_s: float) -> bool:
     return bool(timeouts_s) and hang_s >= NEARLY * max(timeouts_s)
 
 
-def _detection(run: Analysis, cost: FaultCost | None) -> Iterator[Setting]:
-    if not cost or not cost.hang_s or not run.books:
-        return
-    crashes, hangs = (len(of_sort(run.downtimes, sort)) for sort in ("crash", "hang"))
-    until_restart = f"from a hang to its restart; {_average('mean', hangs, 'hang')}"
-    if crashes:
-        crash = {"weight": crashes, "detection": "0s"}
-        origin = f"{crashes:,} seen; the time to notice one is in the restart"
-        yield Setting("failures.classes.crash", crash, origin)
-    if not _a_timeout_explains(run, cost.hang_s):
-        hang = {"weight": hangs, "detection": _time(cost.hang_s)}
-        yield Setting("failures.classes.hang", hang, until_restart)
-        return
-    yield Setting(
-        "failures.classes.hang", {"weight": hangs}, f"{hangs:,} seen; noticed at the timeout"
-    )
-    yield Setting("detection.timeout", _time(cost.hang_s), until_restart)
+def _detection_s(run: Analysis, fault: Attempt) -> float:
+    """A job trains on for half a period past its last line. A bug has no such time in the model."""
+    if fault.repeats:
+        return 0.0
+    return max((fault.detect_s or 0.0) - run.period_s / 2, 0.0)
 
-    pauses_s = run.books.pauses_s.tolist()
-    if len(pauses_s) >= LEAST_PAUSES and max(pauses_s) < cost.hang_s:
-        yield _pauses(pauses_s, exposure(run)[1])
+
+def _restarts_s(run: Analysis, attempts: Sequence[Attempt]) -> list[float]:
+    """The rest of each downtime after a fault, so that the two add up to what it took."""
+    return [
+        max(each.down_s - _detection_s(run, each) - (0 if each.repeats else run.period_s / 2), 0.0)
+        for each in attempts
+        if each.is_fault and each.down_s is not None and not each.is_outage
+    ]
+
+
+def _classes(run: Analysis, faults: Sequence[Attempt]) -> Iterator[Setting]:
+    """A class for each cause, the commonest first. The timeout is that of the hangs."""
+    detections_s: dict[str, list[float]] = defaultdict(list)
+    for each in faults if run.books else ():
+        detections_s[each.cause or "other"].append(_detection_s(run, each))
+    for name, own_s in sorted(detections_s.items(), key=lambda item: -len(item[1])):
+        key = f"failures.classes.{name}"
+        origin = f"from the last step until it was seen; {_average('mean', len(own_s), 'fault')}"
+        if name == "hang" and _a_timeout_explains(run, fmean(own_s)):
+            yield Setting(
+                key, {"weight": len(own_s)}, f"{len(own_s):,} seen; noticed at the timeout"
+            )
+            yield Setting("detection.timeout", _time(fmean(own_s)), origin)
+            pauses_s = run.books.pauses_s.tolist() if run.books else []
+            if len(pauses_s) >= LEAST_PAUSES and max(pauses_s) < fmean(own_s):
+                yield _pauses(pauses_s, exposure(run)[1])
+        else:
+            yield Setting(key, {"weight": len(own_s), "detection": _mean(own_s)}, origin)
 
 
 def _pauses(lengths_s: list[float], trained_s: float) -> Setting:
@@ -118,45 +188,55 @@ def _pauses(lengths_s: list[float], trained_s: float) -> Setting:
     return Setting("detection.pauses", pauses, origin)
 
 
-def _start_up_s(run: Analysis) -> tuple[float, str] | None:
-    """The time from an allocation's start to training, where planned stops show it."""
+def _start_up_s(run: Analysis) -> tuple[list[float], str] | None:
+    """The times from an allocation's start to training, where planned stops show it."""
     planned = [each for each in run.downtimes if each.sort == "planned"]
     if known_s := [each.start_up_s for each in planned if each.start_up_s]:
-        count = _average("median", len(known_s), "start")
-        return median(known_s), f"a log's first line to its first step, with the load; {count}"
+        count = _average("mean", len(known_s), "start")
+        return known_s, f"a log's first line to its first step; {count}"
     return None
 
 
-def _restart(run: Analysis, cost: FaultCost | None, limit_s: float) -> Iterator[Setting]:
+def _restart(run: Analysis, restarts_s: list[float], limit_s: float) -> Iterator[Setting]:
     """Faults are measured apart from the queue, so beside one they restart in place."""
     planned_s = of_sort(run.downtimes, "planned")
     is_preempted = any(attempt.ended_by == "preemption" for attempt in run.attempts)
     has_queue = bool(planned_s) and (math.isfinite(limit_s) or is_preempted)
-    count = len(of_sort(run.downtimes, "crash")) or len(of_sort(run.downtimes, "hang"))
-    after_a_fault = f"the downtime after a fault, with the load; {_average('mean', count, 'fault')}"
-    if cost and not has_queue:
-        full_s, origin = cost.restart_s, after_a_fault
-    elif start_up := _start_up_s(run):
-        full_s, origin = start_up
+    after_a_fault = (
+        f"from noticing a fault to training; {_average('mean', len(restarts_s), 'fault')}"
+    )
+    if restarts_s and not has_queue:
+        fulls_s, origin = restarts_s, after_a_fault
+    elif start_ups := _start_up_s(run):
+        fulls_s, origin = start_ups
     elif planned_s:
-        full_s = min([*planned_s, cost.restart_s if cost else math.inf])
-        origin = "the shortest downtime, with the load"
+        fulls_s, origin = [min(planned_s + restarts_s)], "the shortest downtime"
     else:
-        full_s = min(10 * MINUTE, limit_s / 2)
         origin = "the time from a job's start to its first step; the log has no restart"
-        yield placeholder("restart.init", _time(full_s), origin)
+        yield placeholder("restart.init", _time(min(10 * MINUTE, limit_s / 2)), origin)
         return
-    full_s = min(full_s, limit_s / 2)
-    yield Setting("restart.init", _time(full_s), origin)
+    if fmean(fulls_s) > limit_s / 2:
+        fulls_s = [limit_s / 2] * ENOUGH_FOR_A_MEAN
+
+    load_s = min(fmean(run.loads_s or [0.0]), fmean(fulls_s), fmean(restarts_s or fulls_s))
+    rest = ", less the load" if load_s else ", with the load"
+    yield Setting("restart.init", _with_a_tail(_less(fulls_s, load_s)), origin + rest)
+    if load_s:
+        yield Setting("restart.load", _time(load_s), _average("mean", len(run.loads_s), "load"))
     if not has_queue:
         return
-    if cost:
-        yield Setting("recovery.replace_node.time", _time(cost.restart_s), after_a_fault)
-    waits_s = [max(down_s - full_s, 0.0) for down_s in planned_s]
+    if restarts_s:
+        in_place = _with_a_tail(_less(restarts_s, load_s))
+        yield Setting("recovery.replace_node.time", in_place, after_a_fault + rest)
+    waits_s = _less(planned_s, fmean(fulls_s))
     if max(waits_s) >= 1:
-        wait = _spread(waits_s) if len(waits_s) > 2 else _time(fmean(waits_s))
+        wait = _spread(waits_s) if len(waits_s) > 2 else _mean(waits_s)
         origin = f"the rest of the downtime after {plural(len(waits_s), 'planned stop')}"
         yield Setting("scheduler.queue_wait", wait, origin)
+
+
+def _less(lengths_s: Sequence[float], part_s: float) -> list[float]:
+    return [max(length_s - part_s, 0.0) for length_s in lengths_s]
 
 
 def _saved_at_stops(run: Analysis, *endings: str) -> bool:
@@ -172,7 +252,8 @@ def _saved_at_stops(run: Analysis, *endings: str) -> bool:
 
 def _scheduler(run: Analysis, limit: tuple[float, int] | None) -> Iterator[Setting]:
     # A little over what it takes, so that rounding cannot make it too short.
-    notice = _time(1.001 * (fmean(run.stalls_s or [MINUTE]) + (_write(run)[0] or 0.0)) + 0.01)
+    stall_s = fmean(run.stalls_s) * _doubt(run.stalls_s) if run.stalls_s else MINUTE
+    notice = _time(1.001 * (stall_s + (_write(run)[0] or 0.0)) + 0.01)
     took_one = "the job saved as it stopped; this leaves just enough time for that"
     if limit:
         origin = f"the length of {plural(limit[1], 'allocation')} that ended as planned"
@@ -217,7 +298,7 @@ def _checkpoint(run: Analysis) -> Iterator[Setting]:
         yield placeholder("checkpoint.interval", "optimal", origin)
     if stalls_s := run.stalls_s:
         origin = _average("mean", len(stalls_s), "save")
-        yield Setting("checkpoint.stall", _time(max(fmean(stalls_s), 0.001)), origin)
+        yield Setting("checkpoint.stall", _mean([max(each, 0.001) for each in stalls_s]), origin)
     else:
         origin = "how long a save stops training; the log does not show it"
         yield placeholder("checkpoint.stall", "1m", origin)
@@ -234,8 +315,28 @@ def _job(run: Analysis) -> Iterator[Setting]:
         if not 1 / DRIFT < last_s / step_s < DRIFT:
             step_s, origin = last_s, f"the latest pace; the median is {show_duration(step_s)}"
         yield Setting("job.step_time", _time(max(step_s, 0.001)), origin)
-    origin = "how long your job will run; for a fixed amount of training, rename it to work"
-    yield placeholder("job.duration", "30d", origin)
+    total = run.total_steps if run.step_s else None
+    if total:
+        yield Setting("job.work", f"{total} steps", "the whole job's steps")
+    else:
+        origin = "how long your job will run; for its finish, put work: N steps in its place"
+        yield placeholder("job.duration", "30d", origin)
+    done = last_step(run.attempts[-1]) - run.attempts[-1].lost_steps
+    if total and done >= total:
+        origin = "the job has finished, so a plan is for another like it"
+        yield Setting("job.done", f"{done} steps", origin, is_off=True)
+    elif done > 0 and run.step_s:
+        yield Setting("job.done", f"{done} steps", "the last step that the log shows as kept")
+
+
+def _measured(run: Analysis) -> Iterator[Setting]:
+    if not run.books:
+        return
+    wall_s = sum(run.books.seconds.values())
+    yield Setting("measured.over", _time(max(wall_s, 0.001)), "from the first step to the last")
+    for part, part_s in run.books.seconds.items():
+        if part == "useful" or (part != "other" and part_s > 0):
+            yield Setting(f"measured.{part}", f"{part_s / wall_s:.3%}", "its share of that time")
 
 
 def _framework(run: Analysis) -> Iterator[Setting]:
@@ -247,19 +348,23 @@ def _framework(run: Analysis) -> Iterator[Setting]:
         yield Setting("job.framework", frameworks.pop(), origin)
 
 
-def suggest(run: Analysis, gpus: int) -> list[Setting]:
+def suggest(
+    run: Analysis, gpus: int, attempts: Sequence[Attempt], bugs: Sequence[RepeatingCrash]
+) -> list[Setting]:
     """Every setting of the scenario."""
-    cost = downtime.fault_cost(run.downtimes, run.period_s)
+    at_random = [each for each in attempts if each.is_fault and not each.repeats]
     limit = downtime.time_limit_s(run.attempts) if run.books else None
     return [
         Setting("cluster.gpus", gpus, "as given"),
-        *_failures(run, gpus),
-        *_detection(run, cost),
-        *_restart(run, cost, limit[0] if limit else math.inf),
+        *_failures(run, gpus, len(at_random)),
+        *(setting for bug in bugs for setting in _crash_after(run, bug)),
+        *_classes(run, at_random),
+        *_restart(run, _restarts_s(run, attempts), limit[0] if limit else math.inf),
         *_scheduler(run, limit),
         *_checkpoint(run),
         *_job(run),
         *_framework(run),
+        *_measured(run),
     ]
 
 

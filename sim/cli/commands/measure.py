@@ -21,6 +21,16 @@ Pattern = Annotated[
 Run = Annotated[
     str | None, Option(metavar="N", help="Which of several runs, from 1. Default: the longest.")
 ]
+Since = Annotated[str | None, Option(metavar="DATE", help="Measure from this day or moment on.")]
+Until = Annotated[
+    str | None, Option(metavar="DATE", help="Measure up to this day's end, or moment.")
+]
+Timezone = Annotated[
+    str | None, Option(metavar="ZONE", help="Of times that state none, like America/New_York.")
+]
+TotalSteps = Annotated[
+    str | None, Option(metavar="N", help="The whole job's steps, so that plan gives its finish.")
+]
 Write = Annotated[Path | None, Option(metavar="FILE", help="Write a scenario for run and plan.")]
 
 
@@ -29,6 +39,10 @@ def measure(
     gpus: Gpus = None,
     pattern: Pattern = None,
     run: Run = None,
+    since: Since = None,
+    until: Until = None,
+    timezone: Timezone = None,
+    total_steps: TotalSteps = None,
     write: Write = None,
     overwrite: options.Overwrite = False,
     as_json: options.Json = False,
@@ -43,7 +57,17 @@ def measure(
         raise InputError("needs the job's size. Add it, like --gpus 4096.", "--write")
     check_is_free(write, overwrite)
     with progress_bar() as progress:
-        result = sim.measure(logs, gpus=gpus, pattern=pattern, run=run, progress=progress)
+        result = sim.measure(
+            logs,
+            gpus=gpus,
+            pattern=pattern,
+            run=run,
+            since=since,
+            until=until,
+            timezone=timezone,
+            total_steps=total_steps,
+            progress=progress,
+        )
 
     next_step = "Check the lines marked FILL IN, then use it with run or plan."
     new = NewScenario(write, scenario.text(result), next_step) if write else None

@@ -30,7 +30,8 @@ OPENING = 4096  # bytes, which tell a binary file
 LEFT_OUT_SHOWN = 3
 # Code and settings quote the lines of logs, and the shards of a checkpoint are too many to open.
 _NO_LOG = re.compile(
-    r"^\.|\.(py|sh|sbatch|ipynb|md|html|ya?ml|toml|pt|pth|ckpt|distcp|safetensors|bin|npy)$"
+    r"^\.|^result\.json$|"  # our own report has dates, and quotes errors
+    r"\.(py|sh|sbatch|ipynb|md|html|ya?ml|toml|pt|pth|ckpt|distcp|safetensors|bin|npy)$"
 )
 
 
