@@ -9,7 +9,7 @@ from sim.advice.changes import levers
 from sim.advice.changes.change import Change
 from sim.advice.changes.levers import Lever
 from sim.advice.changes.roadmap import Roadmap
-from sim.advice.doubts import ranking
+from sim.advice.doubts import measured, ranking
 from sim.advice.doubts.forecast import forecast
 from sim.advice.doubts.panel import Panel
 from sim.advice.doubts.ranking import Doubt
@@ -139,7 +139,7 @@ class Plan:
         """The search for each other setting."""
         if self.cannot_run:
             return Searches(self.best, None, None, None)
-        return Searches.each_alone(self.timed, self.best, self.tuner)
+        return Searches.each_alone(self.searched, self.timed, self.best, self.tuner)
 
     @cached_property
     def levers(self) -> list[Lever]:
@@ -256,7 +256,8 @@ class Plan:
     def warnings(self) -> list[Message]:
         """What a reader of the whole plan must know."""
         job = self.job
-        found = [*job.cautions, *self.schedule.cautions]
+        found = [*measured.cautions(self.scenario.measured, self.today.trial, self.runner)]
+        found += [*job.cautions, *self.schedule.cautions]
         found += spares.cautions(self.alone.spares)
         if self.tuner.simulates and job.simulation.runs == 1 and not job.simulation.precision:
             text = "one run cannot tell a gain from noise, so every lever is tied. Add runs."

@@ -81,6 +81,7 @@ def _inputs(scenario: Scenario, written_in: Mapping[str, FaultClass]) -> dict[st
     inputs = scenario.model_dump(exclude_none=True, exclude={"simulation", "assumed"})
     inputs["failures"] = {
         "job_mtbf": write_duration(to_figures(prepare(scenario).core.mtbf_s, 6)),
+        "crash_after": inputs["failures"].get("crash_after"),
         "classes": {
             name: scenario.classes[name].model_dump(include=_chosen_in(kind))
             for name, kind in written_in.items()

@@ -14,7 +14,14 @@ from sim.scenario.loading import python_values
 from sim.scenario.loading.variants import varied
 from sim.scenario.schema.scenario import Scenario
 
-_NO_LEVERS = ("checkpoint.interval", "cluster.gpus", "job.work", "job.duration", "simulation")
+_NO_LEVERS = (
+    "checkpoint.interval",
+    "cluster.gpus",
+    "job.work",
+    "job.duration",
+    "job.done",
+    "simulation",
+)
 _OFF = ("off", "false", "no")
 _LEVER = given_as("--lever")
 _PROJECT = given_as("--project")
@@ -103,6 +110,8 @@ def projects(scenario: Scenario, given: Mapping[str, Any]) -> list[Change]:
         elif str(figures).lower() in _OFF:
             by_id[name] = replace(project, effect=_left_out)
         else:
+            if not project.figures:
+                raise InputError("has no figures. Write off to leave it out.", _PROJECT, key=name)
             first, figure = next(iter(project.figures.items()))
             choices = either(
                 f"{{{first}: {figure.value}}}, or off", f'{{"{first}": "{figure.value}"}}, or False'

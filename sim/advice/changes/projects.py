@@ -1,5 +1,7 @@
 """The projects that a roadmap chooses from, each with its figures and their sources."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from sim.advice.changes import project_changes
@@ -8,6 +10,7 @@ from sim.base.units import parse_count, parse_duration, parse_probability
 from sim.scenario.schema.scenario import Scenario
 from sim.scenario.schema.values import positive, within
 
+REPEATING_CRASH = "repeating_crash"
 ATTRIBUTION = "attribution"
 WARM_SPARES = "warm_spares"
 ELASTIC = "elastic_replicas"
@@ -40,6 +43,11 @@ def _asynchronous(scenario: Scenario) -> Change:
         {"stall": Figure("The stall", f"{max(stall_s, 0.01):.3g}s", parse_time, source)},
     )
 
+
+_REPEATING_CRASH = replace(
+    Change.of(REPEATING_CRASH, "Fix the repeating crash", {"failures.crash_after": None}),
+    description="It comes after the same work each time, so it is a bug, such as a leak.",
+)
 
 _HEALTH_CHECKS = Change(
     "health_checks",
@@ -162,6 +170,7 @@ _SILENT_FAULTS = Change(
 def catalogue(scenario: Scenario) -> list[Change]:
     """Every project, with the figures that suit this job's size."""
     return [
+        *([_REPEATING_CRASH] if scenario.failures.crash_after else []),
         _asynchronous(scenario),
         _HEALTH_CHECKS,
         _ATTRIBUTION,

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from sim.advice.changes.change import Change, LacksInputError, UnfitError
-from sim.advice.changes.projects import ELASTIC, QUICK_RECOVERY, WARM_SPARES
+from sim.advice.changes.projects import ELASTIC, QUICK_RECOVERY, REPEATING_CRASH, WARM_SPARES
 from sim.advice.money.move import Move, Saving, total
 from sim.advice.settings import recommendation
 from sim.advice.settings.decision import Outcome
@@ -28,6 +28,7 @@ from sim.theory import exact
 LEAST_GAIN = 2e-4  # of goodput: no one starts a project for less
 STEPS_FOR_A_RUN = 150  # each figure rests on at most so many for each of the scenario's runs
 LEAST_RUNS = 20
+_TURNS = {REPEATING_CRASH: 0, ELASTIC: 2}  # the others take the turn between
 _RELOADING = (WARM_SPARES, "in_process")  # projects whose times leave out the load
 MUCH_THE_SAME = 1.1  # an interval that is off by this factor loses next to nothing
 
@@ -100,7 +101,7 @@ def _sample_of(job: Prepared) -> tuple[int, float]:
 def _keeps_its_intervals(trial: Trial, job: Prepared) -> bool:
     """Whether the intervals that suit `trial` suit `job` too, which saves most of the searches."""
     old = trial.job
-    if job.allocations or job.memory != old.memory:
+    if job.allocations or old.crash_after_s or job.memory != old.memory:
         return False
     if job.recovery.drop_replica != old.recovery.drop_replica:
         return False
@@ -127,7 +128,7 @@ def _against(project: Change, gain: Gain) -> UnfitError | None:
 class Roadmap:
     """The steps from the recommended job on, and the projects that are none.
 
-    Elastic replicas come last, as they undo two of the other projects.
+    A known bug comes first. Elastic replicas come last, as they undo two of the other projects.
     """
 
     def __init__(
@@ -152,8 +153,8 @@ class Roadmap:
         self._sample = _sample_of(start.job.lasting(searches.best.job.duration_s))
         if projects:
             self._trial = self._tuner.trial(self._sampled(start.job), start.interval_s)
-            self._in_order([project for project in projects if project.id != ELASTIC])
-            self._in_order([project for project in projects if project.id == ELASTIC])
+            for turn in range(3):
+                self._in_order([each for each in projects if _TURNS.get(each.id, 1) == turn])
 
     @property
     def quick_recovery(self) -> Total | None:

@@ -45,8 +45,7 @@ class Schedule:
             return []
         caution = Message(
             f"the start, {self.start:%Y-%m-%d}, is past. Dates count all the work from then, "
-            "whatever has happened since. For a job under way, give the work that is left, and "
-            "start today."
+            "whatever has happened since. For a job under way, give job.done."
         )
         return [caution]
 
@@ -145,9 +144,26 @@ def schedule(start: When | None, deadline: When | None) -> Schedule:
     return Schedule(begins, deadline_s)
 
 
+def _from_now(start: When | None, deadline: When | None) -> Schedule:
+    """What is left of a job is done from now, or from a later start. The deadline stays."""
+    now = datetime.now().replace(second=0, microsecond=0)
+    dates = schedule(now if start is None else start, deadline)
+    assert dates.start
+    now = now.astimezone(dates.start.tzinfo) if dates.start.tzinfo else now
+    passed_s = (now - dates.start).total_seconds()
+    if passed_s <= 0:
+        return dates
+    if dates.deadline_s is not None and dates.deadline_s <= passed_s:
+        raise InputError("is past, and work is left. Give a later one.", given_as("--deadline"))
+    return Schedule(now, dates.deadline_s and dates.deadline_s - passed_s)
+
+
 def dates_for(scenarios: Sequence[Scenario], start: When | None, deadline: When | None) -> Schedule:
     """Raises InputError for a bad date, or for a deadline on a job that has no work to finish."""
-    dates = schedule(start, deadline)
+    if any(scenario.share_done for scenario in scenarios):
+        dates = _from_now(start, deadline)
+    else:
+        dates = schedule(start, deadline)
     for scenario in scenarios:
         if deadline is not None and not scenario.job.work:
             problem = Message(

@@ -119,6 +119,8 @@ def _near_range(best: Trial, tuner: Tuner) -> tuple[float | None, float | None]:
     precision = 0.02 if tuner.simulates else 1e-6
     shortest_s = _end_of_range(is_near, best, 0.499, precision)  # a half would round up
     longest_s = _end_of_range(is_near, best, 2, precision)
+    if best.job.crash_after_s:
+        return shortest_s, best.interval_s  # a longer one misses its checkpoint before the crash
     allocations = best.job.allocations
     if allocations and not allocations.notice_s and sawtooth.matters(best.job, best.interval_s):
         return shortest_s, best.interval_s  # the cliff lies just beyond

@@ -113,7 +113,7 @@ def intervals(scenario: Scenario, tuned: Trial, today: Choice, tuner: Tuner) -> 
         choice = _harmless(choice, judge)
     gain = judge.gain(choice, today)
     is_worth_it = never_saves or gain.value > max(gain.margin or 0.0, AS_GOOD)
-    is_on_a_tooth = sawtooth.matters(job, choice.storage_s)
+    is_on_a_tooth = job.crash_after_s or sawtooth.matters(job, choice.storage_s)
     if scenario.derived and has_best and not is_on_a_tooth:
         choice = _writing_less(choice, judge)
         is_worth_it |= choice.storage_s >= _WORTH_WRITING_LESS * today.storage_s

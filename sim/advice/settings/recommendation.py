@@ -20,6 +20,11 @@ from sim.scenario.schema.scenario import Scenario
 WORTH_FEWER_SPARES = 2.5e-3  # as the best pool on average now and then means a long wait
 
 
+def _from_its_start(scenario: Scenario, best: Trial) -> Trial:
+    """The job over its whole length. Only at its start was the spare pool full."""
+    return replace(best, job=best.job.lasting(best.job.duration_s / (1 - scenario.share_done)))
+
+
 @dataclass(frozen=True)
 class Searches:
     """A job at its best intervals, and the search for each other setting."""
@@ -30,10 +35,17 @@ class Searches:
     notice: NoticeAdvice | None
 
     @classmethod
-    def each_alone(cls, timed: Prepared, best: Trial, tuner: Tuner) -> "Searches":
+    def each_alone(
+        cls, scenario: Scenario, timed: Prepared, best: Trial, tuner: Tuner
+    ) -> "Searches":
         """With the others as they are. `timed` is a job for a fixed time, and `best` that tuned."""
         timing = timeout.advise(timed if best.job.free_checkpoints else best.job, tuner)
-        return cls(best, timing, spares.advise(best, tuner), notice.advise(best, tuner))
+        return cls(
+            best,
+            timing,
+            spares.advise(_from_its_start(scenario, best), tuner),
+            notice.advise(best, tuner),
+        )
 
 
 @dataclass(frozen=True)
@@ -124,11 +136,12 @@ def _pool_again(
     if not pool:
         return None
     best = replace(advice.best, job=replace(advice.best.job, spare_nodes=job.spare_nodes))
+    best = _from_its_start(scenario, best)
     if others and pool.today:
         pool = spares.advise(best, tuner) or pool
     if not job.has_work or job.recovery.drop_replica:  # an elastic job never waits
         return pool
-    changed = varied(scenario, others | intervals(best.job, best.interval_s))
+    changed = varied(scenario, others | intervals(best.job, best.interval_s) | {"job.done": None})
     least = spares.least_to_finish(changed, pool.best.spare_nodes, best.interval_s, tuner)
     return spares.advise(best, tuner, least) if least > pool.best.spare_nodes else pool
 

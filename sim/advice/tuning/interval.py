@@ -43,23 +43,24 @@ def search(job: Prepared, measure: Measure, guess_s: float) -> Peak:
     if slice_s := job.memory_interval_s:
         low_s = slice_s * math.ceil(max(job.persist_s, slice_s) / slice_s)
     longest_s = sawtooth.longest_s(job)
-    guess_s = min(guess_s, longest_s)
+    guess_s = min(guess_s, longest_s, job.crash_after_s or math.inf)
     smooth = find_peak(
         measure, guess_s, min(low_s, longest_s), min(job.duration_s, longest_s), job.snap
     )
     if smooth.edge == "high" and longest_s < job.duration_s:  # that is a bound to keep, and no edge
         smooth = Peak(smooth.value)
+    best = smooth
     if sawtooth.matters(job, guess_s):
-        return sawtooth.best(job, measure, guess_s, smooth)
-    return smooth
+        best = sawtooth.best(job, measure, guess_s, smooth)
+    return sawtooth.before_a_crash(job, measure, best) if job.crash_after_s else best
 
 
 def _simulated_best(sample: Prepared, runs: range, guess_s: float, runner: Runner) -> Peak:
-    """Under a time limit, goodput is the mean of the stated job's and a slightly worse one's."""
+    """Near a cliff, goodput is the mean of the stated job's and a slightly worse one's."""
 
     def measure(intervals_s: list[float]) -> list[float]:
         requests = [Request(sample, interval_s, runs) for interval_s in intervals_s]
-        if sawtooth.longest_s(sample) < math.inf:
+        if sample.crash_after_s or sawtooth.longest_s(sample) < math.inf:
             requests += map(worse.slightly, list(requests))
         outcomes = simulate(requests, runner, "Finding the best interval")
         goodputs = np.reshape(list(map(statistics.goodput, outcomes)), (-1, len(intervals_s)))

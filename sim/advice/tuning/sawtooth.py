@@ -12,7 +12,7 @@ So it does where one restart takes longer than another.
 """
 
 import math
-from functools import partial
+from functools import cache, partial
 
 from sim.advice.tuning.search import Measure, Peak, scan_peak
 from sim.advice.tuning.worse import LONGER_RESTARTS, SLOWER_STEPS
@@ -111,26 +111,25 @@ def _midway_s(job: Prepared, low_s: float, high_s: float) -> float:
     return max(_settable(job, (low_s + high_s) / 2, upwards=False), low_s)
 
 
+def _count_between(low: float, high: float) -> float:
+    return low if high / low < CLOSE_ENOUGH else max(round(math.sqrt(low * high)), low)
+
+
 def best(job: Prepared, measure: Measure, guess_s: float, smooth: Peak) -> Peak:
     """The highest peak, or `smooth` where faults blur the teeth so far that it is higher still."""
     allocations = job.allocations
     assert allocations
-    scores: dict[float, float] = {}
 
+    @cache
     def score_of(interval_s: float) -> float:
-        if interval_s not in scores:
-            [scores[interval_s]] = measure([interval_s])
-        return scores[interval_s]
+        return measure([interval_s])[0]
 
     def score_of_count(count: float) -> float:
         return max(map(score_of, _on_tooth(job, allocations, int(count))[:5:2]), default=0.0)
 
-    def between(low: float, high: float) -> float:
-        return low if high / low < CLOSE_ENOUGH else max(round(math.sqrt(low * high)), low)
-
     likely = _training_s(job, allocations) / (guess_s + job.stall_s)
     counts = {max(round(likely * factor), 1) for factor in FIRST_FACTORS} | {1, 2}
-    count = scan_peak(score_of_count, sorted(counts), between).value
+    count = scan_peak(score_of_count, sorted(counts), _count_between).value
     on_tooth_s = _on_tooth(job, allocations, int(count))
     tooth_s = scan_peak(score_of, on_tooth_s, partial(_midway_s, job)).value if on_tooth_s else None
 
@@ -140,3 +139,25 @@ def best(job: Prepared, measure: Measure, guess_s: float, smooth: Peak) -> Peak:
     if tooth_s and score_of(tooth_s) >= score_of(smooth_s) - NEGLIGIBLE:
         return Peak(tooth_s)
     return Peak(smooth_s, smooth.edge)
+
+
+def before_a_crash(job: Prepared, measure: Measure, others: Peak) -> Peak:
+    """The best interval with a checkpoint just before a repeating crash, or else `others`."""
+    assert job.crash_after_s
+    room_s = job.crash_after_s / (1 if job.crash_counts_steps else SLOWER_STEPS)
+    room_s -= job.persist_s * SLOWER_STEPS
+    if room_s <= 0:
+        return others
+
+    def tooth_s(count: float) -> float:
+        return min(_settable(job, room_s / count, upwards=False), longest_s(job))
+
+    @cache
+    def score_of(interval_s: float) -> float:
+        return measure([interval_s])[0]
+
+    likely = room_s / others.value
+    counts = {max(round(likely * factor), 1) for factor in FIRST_FACTORS} | {1, 2}
+    count = scan_peak(lambda count: score_of(tooth_s(count)), sorted(counts), _count_between).value
+    is_better = score_of(tooth_s(count)) >= score_of(others.value) - NEGLIGIBLE
+    return Peak(tooth_s(count)) if is_better else others

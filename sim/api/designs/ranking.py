@@ -95,7 +95,7 @@ def _cost_scores(candidates: Sequence[Candidate], is_race: bool) -> dict[int, Es
     scores = {}
     for place, (scenario, design, _, unit_cost) in enumerate(candidates):
         if unit_cost and not design.simulated.unfinished:
-            hours = design.gpus * (scenario.job.work or 0) / HOUR if is_race else 1
+            hours = design.gpus * (scenario.work_left_s or 0) / HOUR if is_race else 1
             scores[place] = _times(unit_cost, -hours)
     return scores
 
@@ -103,9 +103,9 @@ def _cost_scores(candidates: Sequence[Candidate], is_race: bool) -> dict[int, Es
 def _speed_scores(candidates: Sequence[Candidate]) -> dict[int, Estimate]:
     """One over the mean time to finish."""
     return {
-        place: _times(each.goodput, 1 / each.scenario.job.work)
+        place: _times(each.goodput, 1 / each.scenario.work_left_s)
         for place, each in enumerate(candidates)
-        if each.scenario.job.work and not each.design.simulated.unfinished
+        if each.scenario.work_left_s and not each.design.simulated.unfinished
     }
 
 

@@ -85,7 +85,7 @@ def changes(plan: Plan) -> list[Setting]:
 def _figures_of(plan: Plan, outcome: Outcome) -> dict[str, str]:
     currency = plan.scenario.cluster.currency
     figures = {"Goodput": percent(outcome.goodput, 1)}
-    cost_name = "Cost, likely"
+    cost_name = "Cost of the rest" if plan.scenario.share_done else "Cost, likely"
     if outcome.finish_s:
         figures["Finish, likely"] = dates.with_length(plan.schedule, outcome.finish_s.p50)
         figures["Finish, 9 times in 10"] = dates.with_length(plan.schedule, outcome.finish_s.p90)

@@ -42,7 +42,8 @@ def progress(figure: Figure, plan: Plan) -> None:
 
     def done(quantile: float) -> Floats:
         work = times_s * float(np.quantile(plan.paces, quantile))
-        return np.minimum(work, 1) if job.has_work else work / unit_s
+        so_far = plan.scenario.share_done
+        return so_far + (1 - so_far) * np.minimum(work, 1) if job.has_work else work / unit_s
 
     for depth, (label, (low, high)) in enumerate(_BANDS.items(), 1):
         band = done(low), done(high)

@@ -34,7 +34,10 @@ _NOTES_IN_THE_REPORT = Text("Read the report's notes on these lines before you p
 
 def _job(plan: Plan) -> Text:
     gpus = plural(plan.job.gpus, "GPU")
-    return Text(f"{gpus}, with a fault every {show_duration(plan.job.core.mtbf_s)}.")
+    text = f"{gpus}, with a fault every {show_duration(plan.job.core.mtbf_s)}."
+    if done := plan.scenario.share_done:
+        text += f" {percent(done, 0)} is done, and this is for the rest."
+    return Text(text)
 
 
 def _next_projects(plan: Plan) -> Iterator[Block]:

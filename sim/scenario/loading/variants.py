@@ -17,6 +17,9 @@ def varied(scenario: Scenario, settings: Mapping[str, Any], source: str | None =
     the change is our own, and may leave the far end of a range unsound, as a forecast allows.
     """
     held = _holding_gpu_rate(scenario, resized="cluster.gpus" in settings)
+    done = scenario.job.done
+    if "cluster.gpus" in settings and done and done.unit == "s" and scenario.job.work:
+        held["job.done"] = f"{100 * scenario.share_done:.12g}%"  # a time is that of today's GPUs
     changes = [*held.items(), *settings.items()]
     layers = [override(key, value, source) for key, value in changes]
     return load_layers(scenario, layers, check_ends=source is not None)
