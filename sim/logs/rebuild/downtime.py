@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from statistics import fmean, median, median_high, median_low
+from statistics import median, median_high, median_low
 from typing import Literal
 
 from sim.base.units import HOUR
@@ -72,30 +72,6 @@ def find(attempts: Sequence[Rebuilt], period_s: float) -> list[Downtime]:
 def of_sort(downtimes: Sequence[Downtime], *sorts: Sort) -> list[float]:
     """The lengths of those of these sorts."""
     return [downtime.seconds for downtime in downtimes if downtime.sort in sorts]
-
-
-@dataclass(frozen=True)
-class FaultCost:
-    """What a fault costs, as a scenario has it. Means, as it is their sum that takes the time."""
-
-    restart_s: float
-    hang_s: float | None  # more, where the job hangs first
-
-
-def fault_cost(downtimes: Sequence[Downtime], period_s: float) -> FaultCost | None:
-    """None without a restart after a fault. A job trains half a period past its last line."""
-    crashes_s = of_sort(downtimes, "crash")
-    hangs = [downtime for downtime in downtimes if downtime.sort == "hang"]
-    if not crashes_s and not hangs:
-        return None
-    if crashes_s:
-        restart_s = max(fmean(crashes_s) - period_s / 2, 0.0)
-    else:
-        restart_s = fmean(hang.seconds - min(hang.unnoticed_s or 0, hang.seconds) for hang in hangs)
-    if not hangs:
-        return FaultCost(restart_s, None)
-    hang_s = fmean(hang.seconds for hang in hangs) - period_s / 2 - restart_s
-    return FaultCost(restart_s, hang_s if hang_s > 0 else None)
 
 
 def allocation_lengths_s(attempts: Sequence[Rebuilt], ended_by: str) -> list[float]:
