@@ -296,10 +296,10 @@ def test_the_self_check_names_the_part_that_the_model_lacks():
 
 
 def test_only_a_timeout_that_the_log_states_becomes_the_scenarios():
-    assert measured(*faulty().streams).scenario.detection.timeout == pytest.approx(590)
+    assert measured(*faulty().streams).scenario.detection.timeout == pytest.approx(595)
     job = Job().train(70).stop(Kind.FAULT, 300).train(50).stop(Kind.FAULT, 400, seconds=100)
     scenario = measured(*job.train(50).streams).scenario
-    assert (scenario.detection.timeout, scenario.classes["hang"].detection) == (0, 100)
+    assert (scenario.detection.timeout, scenario.classes["hang"].detection) == (0, 95)
 
 
 def test_lines_that_a_kill_kept_from_the_log_do_not_end_the_run():

@@ -151,11 +151,14 @@ def _restarts_s(run: Analysis, attempts: Sequence[Attempt]) -> list[float]:
     ]
 
 
-def _classes(run: Analysis, faults: Sequence[Attempt]) -> Iterator[Setting]:
+def _classes(run: Analysis, attempts: Sequence[Attempt]) -> Iterator[Setting]:
     """A class for each cause, the commonest first. The timeout is that of the hangs."""
     detections_s: dict[str, list[float]] = defaultdict(list)
-    for each in faults if run.books else ():
-        detections_s[each.cause or "other"].append(_detection_s(run, each))
+    were_slow = {place for place, down in enumerate(run.downtimes) if down.sort == "hang"}
+    for place, each in enumerate(attempts):
+        if run.books and each.is_fault and not each.repeats:
+            name = each.cause or ("hang" if place in were_slow else "other")
+            detections_s[name].append(_detection_s(run, each))
     for name, own_s in sorted(detections_s.items(), key=lambda item: -len(item[1])):
         key = f"failures.classes.{name}"
         origin = f"from the last step until it was seen; {_average('mean', len(own_s), 'fault')}"
@@ -352,13 +355,13 @@ def suggest(
     run: Analysis, gpus: int, attempts: Sequence[Attempt], bugs: Sequence[RepeatingCrash]
 ) -> list[Setting]:
     """Every setting of the scenario."""
-    at_random = [each for each in attempts if each.is_fault and not each.repeats]
+    at_random = sum(each.is_fault and not each.repeats for each in attempts)
     limit = downtime.time_limit_s(run.attempts) if run.books else None
     return [
         Setting("cluster.gpus", gpus, "as given"),
-        *_failures(run, gpus, len(at_random)),
+        *_failures(run, gpus, at_random),
         *(setting for bug in bugs for setting in _crash_after(run, bug)),
-        *_classes(run, at_random),
+        *_classes(run, attempts),
         *_restart(run, _restarts_s(run, attempts), limit[0] if limit else math.inf),
         *_scheduler(run, limit),
         *_checkpoint(run),
