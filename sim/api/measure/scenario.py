@@ -157,8 +157,8 @@ def _classes(run: Analysis, attempts: Sequence[Attempt]) -> Iterator[Setting]:
     were_slow = {place for place, down in enumerate(run.downtimes) if down.sort == "hang"}
     for place, each in enumerate(attempts):
         if run.books and each.is_fault and not each.repeats:
-            name = each.cause or ("hang" if place in were_slow else "other")
-            detections_s[name].append(_detection_s(run, each))
+            cause = each.cause or ("hang" if place in were_slow else "other")
+            detections_s[cause].append(_detection_s(run, each))
     for name, own_s in sorted(detections_s.items(), key=lambda item: -len(item[1])):
         key = f"failures.classes.{name}"
         origin = f"from the last step until it was seen; {_average('mean', len(own_s), 'fault')}"
