@@ -4,12 +4,13 @@ import math
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import UTC, datetime, tzinfo
 
 import numpy as np
 from numpy.typing import NDArray
 
-from sim.base.units import HOUR
-from sim.logs.steps import ENDINGS, Clock, Kind, Mark, Stream
+from sim.base.units import DAY, HOUR
+from sim.logs.steps import ENDINGS, REASONS, Clock, Kind, Mark, Stream
 
 Floats = NDArray[np.float64]
 Steps = NDArray[np.int64]
@@ -17,6 +18,14 @@ Steps = NDArray[np.int64]
 NEAR_AN_HOUR_S = 300
 MONTHS_OF_CHANGE = (3, 4, 9, 10, 11)
 SUNDAY = 6
+QUARTER_S = 900  # every zone changes at a whole quarter of an hour
+# The days of a month on whose Sunday North America, Europe or Australia changes its clocks.
+DAYS_OF_CHANGE = {
+    3: (*range(8, 15), *range(25, 32)),
+    4: range(1, 8),
+    10: (*range(1, 8), *range(25, 32)),
+    11: range(1, 8),
+}
 
 
 @dataclass
@@ -27,6 +36,7 @@ class Timed:
     times: Floats
     steps: Steps
     marks: list[Mark]
+    changes: Sequence[tuple[float, float]] = ()  # taken out: the local time before, and the jump
 
 
 def has_clock(stream: Stream) -> bool:
@@ -70,26 +80,85 @@ def in_place_of_a_clock(streams: Sequence[Stream]) -> list[Timed]:
     return timed
 
 
-def on_one_clock(streams: Sequence[Stream]) -> list[Timed]:
-    """The streams with their own times, less any change of summer time."""
+def on_one_clock(streams: Sequence[Stream], zone: tzinfo | None = None) -> list[Timed]:
+    """The streams with their own times, less any change of summer time. With a `zone`, in UTC."""
     changes: list[tuple[float, float]] = []  # the local time just before, and the jump
     timed = []
     for stream in sorted(streams, key=_first_time):
         times = np.frombuffer(stream.times).copy()
         steps = np.frombuffer(stream.steps, np.int64)
         shifts_s = np.zeros(len(times) + 1)  # for what comes after so many stamps
-        if stream.clock is Clock.LOCAL:
+        marks = stream.marks
+        if stream.clock is Clock.LOCAL and zone:
+            times, marks = _in_utc(times, marks, zone)
+        elif stream.clock is Clock.LOCAL:
             shifts_s += sum(jump_s for at, jump_s in changes if _first_time(stream) > at + jump_s)
             for place, jump_s in _jumps(times, steps):
                 shifts_s[place + 1 :] += jump_s
                 if all(abs(times[place] - at) > 2 * HOUR for at, _ in changes):
                     changes.append((float(times[place]), jump_s))
         times -= np.append(shifts_s[:1], shifts_s[1:-1])[: len(times)]
-        marks = [_shifted(mark, times, shifts_s) for mark in stream.marks]
+        marks = [_shifted(mark, times, shifts_s) for mark in marks]
         marks = _with_times(marks, _filled(times), math.nan)
         known = np.isfinite(times)
-        timed.append(Timed(stream, times[known], steps[known], marks))
+        timed.append(Timed(stream, times[known], steps[known], marks, changes))
     return timed
+
+
+def _in_utc(times: Floats, marks: list[Mark], zone: tzinfo) -> tuple[Floats, list[Mark]]:
+    """Local times as Unix times. In an hour that comes twice, the order of lines tells which."""
+    afters = np.array([mark.after for mark in marks], np.int64)
+    every = np.insert(times, afters, [mark.time for mark in marks])
+    known = np.isfinite(every)
+    local = every[known]
+    quarters, which = np.unique(local // QUARTER_S * QUARTER_S, return_inverse=True)
+    moments = [datetime.fromtimestamp(at, UTC).replace(tzinfo=zone) for at in quarters.tolist()]
+    first, second = (
+        (np.array([moment.replace(fold=fold).timestamp() for moment in moments]) - quarters)[which]
+        for fold in (0, 1)
+    )
+    comes_twice = second > first
+    went_back = comes_twice & (np.maximum.accumulate(local) - local > NEAR_AN_HOUR_S)
+    last_back = np.maximum.accumulate(np.where(went_back, local, -math.inf))
+    is_second = local - last_back < HOUR
+    if len(local) and comes_twice[0] and not comes_twice[-1] and not went_back.any():
+        is_second = local - local[0] < HOUR  # it began in that hour, and saw no change
+    every[known] += np.where(is_second & comes_twice, second, first)
+    places = afters + np.arange(len(marks))
+    moved = [m._replace(time=at) for m, at in zip(marks, every[places].tolist(), strict=True)]
+    return np.delete(every, places), moved
+
+
+@dataclass(frozen=True)
+class Dates:
+    """Turns a run's times into dates, and back. With no `zone` they are naive, as in the log."""
+
+    zone: tzinfo | None
+    changes: Sequence[tuple[float, float]]
+
+    def of(self, at: float) -> datetime:
+        """The date at this time."""
+        for change_at, jump_s in sorted(self.changes):
+            at += jump_s if at > change_at + 1 else 0.0
+        return datetime.fromtimestamp(at, self.zone or UTC).replace(tzinfo=self.zone)
+
+    def time_of(self, date: datetime) -> float:
+        """The time at this date."""
+        at = date.replace(tzinfo=(date.tzinfo or self.zone) if self.zone else UTC).timestamp()
+        return at - sum(jump_s for change_at, jump_s in self.changes if at > change_at)
+
+    def may_hide_a_change(self, start_at: float, end_at: float) -> bool:
+        """Whether the clocks may have been changed, unseen, in this gap between two lines."""
+        if self.zone or any(abs(start_at - at) < DAY for at, _ in self.changes):
+            return False
+        first_day = int(start_at // DAY)
+        for day in range(first_day, min(int(end_at // DAY), first_day + 366) + 1):
+            date = time.gmtime(day * DAY)
+            if date.tm_wday == SUNDAY and date.tm_mday in DAYS_OF_CHANGE.get(date.tm_mon, ()):
+                fits = date.tm_mon > 3 or end_at - start_at > HOUR
+                if fits and start_at < day * DAY + 4 * HOUR and end_at > day * DAY + HOUR:
+                    return True
+        return False
 
 
 def _first_time(stream: Stream) -> float:
@@ -136,18 +205,30 @@ def _filled(times: Floats) -> Floats:
     return filled
 
 
+def _next_stamped(marks: Sequence[Mark]) -> list[Mark | None]:
+    """For each mark, the first from it on that has a time."""
+    found: list[Mark | None] = [None]
+    for mark in reversed(marks):
+        found.append(found[-1] if math.isnan(mark.time) else mark)
+    return found[:0:-1]
+
+
 def _with_times(marks: Sequence[Mark], times: Floats, start_at: float) -> list[Mark]:
     """Each mark at its own time or else just after what came before it, and in its own gap."""
     placed: list[Mark] = []
-    for mark in marks:
+    for mark, stamped in zip(marks, _next_stamped(marks), strict=True):
         before_at = float(times[mark.after - 1]) if mark.after else start_at
         next_at = float(times[mark.after]) if mark.after < len(times) else math.inf
         at = mark.time
+        if math.isnan(at) and stamped and not len(times) and {mark.kind, stamped.kind} <= REASONS:
+            at = stamped.time  # in a file of errors alone, a traceback borrows the launcher's
         if math.isnan(at):
             in_this_gap = placed and placed[-1].after == mark.after
             at = placed[-1].time if in_this_gap else before_at
         if math.isnan(at):
-            at = next_at
+            at = stamped.time if stamped and stamped.after == mark.after else next_at
+        if mark.kind in REASONS and stamped and (stamped.kind, stamped.time) == (Kind.BEGINS, at):
+            at = math.nextafter(at, -math.inf)  # another file may have that start too
         if 0 <= before_at - at <= 1:
             at = math.nextafter(before_at, math.inf)
         elif 0 <= at - next_at <= 1:

@@ -15,7 +15,7 @@ LOOK_AHEAD = 10_000  # stamps, for the end of an evaluation that counts steps of
 
 @dataclass(frozen=True, eq=False)
 class Piece:
-    """The stamps of one attempt, as one file has them."""
+    """The stamps of one attempt, from the file `timed` and any that carry it on."""
 
     timed: Timed
     times: Floats
@@ -34,13 +34,19 @@ def stride_of(steps: Steps) -> int:
     return int(np.quantile(rises, 0.5, method="higher")) if len(rises) else 1
 
 
+def is_unbroken(gap_s: float, steps: int, step_s: float) -> bool:
+    """Whether so many steps explain a gap, which then has no room for a restart."""
+    return gap_s <= 1.5 * max(steps, 0) * step_s + RANKS_APART_S
+
+
 class _Cutter:
     """Walks through the stamps of one stream, keeping those that carry the open piece on."""
 
-    def __init__(self, timed: Timed, breaks_at: Floats) -> None:
+    def __init__(self, timed: Timed, breaks_at: Floats, resumes_at: Floats) -> None:
         self.times = timed.times
         self.steps = timed.steps
         self.breaks_at = breaks_at
+        self.resumes_at = resumes_at  # the lines that name a checkpoint to go on from
         self.stride = stride_of(timed.steps)
         self.step_s = typical_step_s(timed.times, timed.steps)
         self.kept = np.ones(len(self.steps), bool)
@@ -73,9 +79,12 @@ class _Cutter:
         steps = int(self.steps[place] - self.steps[top])
         gap_s = self.times[place] - self.times[top]
         first, last = np.searchsorted(self.breaks_at, self.times[[top, place]])
-        if last > first and gap_s > 1.5 * max(steps, 0) * self.step_s + RANKS_APART_S:
+        if last > first and not is_unbroken(gap_s, steps, self.step_s):
             return True
         if steps >= 0:
+            resumes = np.ptp(np.searchsorted(self.resumes_at, self.times[[top, place]]))
+            return bool(resumes) and steps > 2 * self.stride and gap_s > RANKS_APART_S
+        if place == len(self.steps) - 1 and last == first and self._is_cut_short(top, place):
             return False
         since_it_was_new_s = gap_s - steps * self.step_s
         if since_it_was_new_s < max(RANKS_APART_S, self.stride * self.step_s / 2):
@@ -84,6 +93,10 @@ class _Cutter:
             self.strays += 1
             return False
         return True
+
+    def _is_cut_short(self, top: int, place: int) -> bool:
+        """Whether its number is only the first digits of the step that was due."""
+        return str(self.steps[top] + self.stride).startswith(str(self.steps[place]))
 
     def _jumps_back_up(self, top: int, place: int) -> bool:
         """Whether the job goes on from `top` later, without doing the steps in between again."""
@@ -104,7 +117,8 @@ def cut(timed: Timed, other_marks: Sequence[Mark]) -> tuple[list[Piece], int]:
     """
     marks = [*timed.marks, *other_marks]
     breaks_at = np.sort([m.time for m in marks if m.kind in ENDINGS or m.kind is Kind.BEGINS])
-    cutter = _Cutter(timed, breaks_at)
+    resumes_at = np.sort([m.time for m in marks if m.kind is Kind.BEGINS and m.step])
+    cutter = _Cutter(timed, breaks_at, resumes_at)
     cutter.walk()
     pieces = []
     for first, beyond in zip(cutter.firsts, [*cutter.firsts[1:], None], strict=True):

@@ -3,7 +3,12 @@
 import math
 from array import array
 from enum import Enum, auto
-from typing import Literal, NamedTuple, TypeGuard
+from itertools import takewhile
+from operator import attrgetter
+from typing import Any, Literal, NamedTuple, TypeGuard
+
+import numpy as np
+from numpy.typing import NDArray
 
 from sim.base.errors import InputError
 
@@ -13,6 +18,7 @@ LONGEST_S = 10**10  # three centuries
 MOST_STAMPS = 2_000_000
 MOST_MARKS = 500_000
 MOST_PRINTED = 50_000
+MOST_HOSTS = 8  # that are kept of those which report one error
 
 
 class Clock(Enum):
@@ -32,7 +38,9 @@ class Kind(Enum):
     SAVE_BEGINS = auto()  # of `step`
     STALL_ENDS = auto()  # training goes on, after `seconds`; a blocking save is then usable too
     USABLE = auto()  # a background write of `step` has landed, `seconds` after its save began
-    FAULT = auto()
+    ERROR = auto()  # in a process, which may live on
+    SIGNAL = auto()  # from outside, with no reason given; steps may go on for a while
+    FAULT = auto()  # the launcher or the scheduler has seen the job die
     HANG = auto()  # a timeout, after `seconds` without progress
     TIME_LIMIT = auto()
     PREEMPTED = auto()
@@ -43,6 +51,7 @@ class Kind(Enum):
 ENDINGS = frozenset(
     {Kind.FAULT, Kind.HANG, Kind.TIME_LIMIT, Kind.PREEMPTED, Kind.CANCELLED, Kind.CLEAN_EXIT}
 )
+REASONS = ENDINGS | {Kind.ERROR, Kind.SIGNAL}  # these two end nothing, but explain an end
 
 
 Cause = Literal[
@@ -67,6 +76,11 @@ class Mark(NamedTuple):
     step: int | None
     seconds: float | None
     after: int  # the stamps that come before it in its stream
+    cause: Cause | None = None
+    host: str | None = None
+    rank: int | None = None
+    evidence: Evidence | None = None
+    is_stamped: bool = True  # else its time is that of a line near it
 
 
 class Stream:
@@ -84,6 +98,10 @@ class Stream:
         self.marks: list[Mark] = []
         self.printed_s = array("d")  # the lengths of steps, where the log states them
         self.interval_steps: int | None = None  # where the log states it as a setting
+        self.total_steps: int | None = None
+        self.batch_changes: list[int] = []  # the first steps with another batch size
+        self.dates: set[tuple[int, int]] = set()  # those like 03/02, which may be in either order
+        self.day_first = False  # how they were read
         self.sample_line = ""  # one that might hold a step, to show if none was found
         self._pace_s = math.nan  # the time of a step, in the last gap
         self._merged = 0  # gaps since the last stamp that stays
@@ -101,13 +119,27 @@ class Stream:
         if count >= KEPT_WHOLE and self._only_goes_on(time, step):
             self.times[-1] = time
             self.steps[-1] = step
-        elif count < MOST_STAMPS:
+        else:
+            self._check_room(1)
             self.times.append(time)
             self.steps.append(step)
-        else:
+        self._marked = False
+
+    def extend(
+        self, times: NDArray[np.float64], steps: NDArray[np.int64], printed_s: NDArray[np.float64]
+    ) -> None:
+        """Add stamps as they are, after one by `add_step`. Raises InputError past the limit."""
+        self._check_room(len(steps))
+        self.times.frombytes(times.tobytes())
+        self.steps.frombytes(steps.tobytes())
+        self.printed_s.frombytes(printed_s[: MOST_PRINTED - len(self.printed_s)].tobytes())
+        if len(steps):
+            self._merged, self._marked = 0, False
+
+    def _check_room(self, more: int) -> None:
+        if len(self.steps) + more > MOST_STAMPS:
             problem = f"has over {MOST_STAMPS:,} irregular steps. Give one run's logs, or fewer."
             raise InputError(problem, self.source)
-        self._marked = False
 
     def add_mark(
         self,
@@ -115,16 +147,25 @@ class Stream:
         time: float = math.nan,
         step: int | None = None,
         seconds: float | None = None,
+        **details: Any,
     ) -> None:
         """Add a mark, unless another rank has just said it. Raises InputError past the limit."""
-        mark = Mark(kind, time, step, seconds, len(self.steps))
+        mark = Mark(kind, time, step, seconds, len(self.steps), **details)
         self._marked = True
-        if self.marks and _say_the_same(self.marks[-1], mark):
+        if self._was_just_said(mark):
             return
         if len(self.marks) >= MOST_MARKS:
             problem = f"has over {MOST_MARKS:,} saves, starts and errors. Give fewer logs."
             raise InputError(problem, self.source)
         self.marks.append(mark)
+
+    def _was_just_said(self, mark: Mark) -> bool:
+        """Thousands of ranks may each print the same few errors, in any order."""
+        if mark.kind not in REASONS:
+            return bool(self.marks) and _say_the_same(self.marks[-1], mark)
+        recent = takewhile(lambda each: each.kind in REASONS, self.marks[: -3 * MOST_HOSTS : -1])
+        hosts = [each.host for each in recent if _say_the_same(each, mark)]
+        return mark.host in hosts or len(hosts) >= MOST_HOSTS
 
     def _begun_again(self) -> bool:
         """Whether an attempt has begun since the last stamp."""
@@ -153,12 +194,11 @@ class Stream:
         return False
 
 
+_SUBJECT = attrgetter("kind", "step", "after", "cause")
+
+
 def _say_the_same(earlier: Mark, later: Mark) -> bool:
-    same_place = (earlier.kind, earlier.step, earlier.after) == (
-        later.kind,
-        later.step,
-        later.after,
-    )
+    same_place = _SUBJECT(earlier) == _SUBJECT(later)
     adds_a_figure = later.seconds is not None and earlier.seconds is None
     return same_place and not adds_a_figure and not later.time - earlier.time > 5
 

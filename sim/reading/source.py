@@ -72,7 +72,8 @@ class Source:
         self._max_lines = MAX_LINES
         self._holds = "file"
         self._rest = self._read(path)
-        self.head = next(self._reported()).removeprefix(BYTE_ORDER_MARK)
+        self._raw_head = next(self._reported()).removeprefix(BYTE_ORDER_MARK)
+        self.head = _with_newlines(self._raw_head)
         self.modified_at = time.time() if path == "-" else os.stat(path).st_mtime
         if self.archive:
             return
@@ -119,7 +120,11 @@ class Source:
 
     def chunks(self) -> Iterator[str]:
         """The whole text in pieces, with every line ending as a newline."""
-        return chain([self.head], self._reported())
+        return chain([self.head], map(_with_newlines, self._reported()))
+
+    def raw_chunks(self) -> Iterator[str]:
+        """The same, but a log keeps its returns, so that its lines count as in an editor."""
+        return chain([self._raw_head], self._reported())
 
     def lines(self) -> Iterator[str]:
         """Each line, without its ending."""
@@ -170,9 +175,13 @@ class Source:
                     raise self.error(f"is an archive of over {limit}. Give a CSV.")
             is_utf_8 = self.lenient and not opening.startswith(UTF_16_MARKS)
             encoding = "utf_8" if is_utf_8 else encoding_of(_whole_characters(opening))
-            text = io.TextIOWrapper(data, encoding, errors="backslashreplace")
+            text = io.TextIOWrapper(
+                data, encoding, "backslashreplace", "\n" if self.lenient else None
+            )
             position = 0
             for chunk in chain(iter(lambda: text.read(CHUNK), ""), [""]):
+                if chunk.endswith("\r"):
+                    chunk += text.read(1)
                 before = position
                 position = file.tell() if file.seekable() else position + len(chunk)
                 yield chunk, position - before
@@ -205,6 +214,10 @@ class _Bytes(io.RawIOBase):
         if self.size > MAX_BYTES:
             raise InputError(TOO_LARGE, self.name)
         return count
+
+
+def _with_newlines(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
 def _with_plain_spaces(text: str) -> str:

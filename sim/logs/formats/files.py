@@ -9,6 +9,7 @@ from typing import NamedTuple
 from sim.base.errors import InputError
 from sim.base.messages import COMMAND_LINE, Message, either
 from sim.logs.formats import goodput_events, step_table, tensorboard, text, trainer_state
+from sim.logs.formats.timestamps import is_day_first
 from sim.logs.steps import Stream
 from sim.reading import folders
 from sim.reading.source import (
@@ -66,11 +67,11 @@ def read(paths: Sequence[PathLike], pattern: str | None, progress: Progress | No
     on_read = reporter([file.path for file in files], progress)
 
     warnings: list[str] = []
-    kept: list[Stream] = []
     others: list[Stream] = []
     errors: list[InputError] = []
     folder = folders.common(names)
     protected = [path for path in names if not os.path.isdir(path)]
+    origins: dict[Stream, _File] = {}
     for file in files:
         shown = folders.name_from(folder, file.path)
         try:
@@ -83,9 +84,10 @@ def read(paths: Sequence[PathLike], pattern: str | None, progress: Progress | No
             if not (file.is_named or any(map(_tells_something, streams))):
                 others += streams
                 continue
-            kept += streams
+            origins |= dict.fromkeys(streams, file)
         protected.append(file.path)
 
+    kept = _in_one_order_of_dates(origins, step_line, name)
     if not any(stream.steps for stream in kept):
         if errors:
             raise errors[0]
@@ -94,6 +96,26 @@ def read(paths: Sequence[PathLike], pattern: str | None, progress: Progress | No
     return Found(
         name, list(dict.fromkeys(protected)), trainer_state.without_repeats(kept), warnings
     )
+
+
+def _in_one_order_of_dates(
+    origins: dict[Stream, _File], pattern: re.Pattern[str] | None, name: str
+) -> list[Stream]:
+    """The streams. One that took 03/02 otherwise than all the files show is read again."""
+    dates = {date for stream in origins for date in stream.dates}
+    day_first = is_day_first(dates)
+    if day_first is None and len(dates) > 1 and any(first != second for first, second in dates):
+        shown = " and ".join(f"{first:02}/{second:02}" for first, second in sorted(dates)[:2])
+        problem = f"has the dates {shown}, and nothing shows whether the day comes first."
+        raise InputError(f"{problem} Add a log of the run from after the 12th of a month.", name)
+    streams = []
+    for stream, file in origins.items():
+        if stream.dates and stream.day_first != bool(day_first) and os.path.isfile(file.path):
+            source = Source(file.path, name=stream.source, lenient=True)
+            streams.append(text.read(source, pattern, day_first))
+        else:
+            streams.append(stream)
+    return streams
 
 
 def _streams(

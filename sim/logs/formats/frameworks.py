@@ -7,11 +7,14 @@ One that begins with plain letters is found many times faster, and none may run 
 import re
 from typing import NamedTuple
 
-from sim.logs.steps import Kind
+from sim.logs.steps import Cause, Kind
 
 _PARTS = {
     "<step>": r"(?P<step>\d{1,12}+)",
     "<seconds>": r"(?P<seconds>\d{1,12}+(?:\.\d{1,20}+)?)",
+    "<total>": r"(?P<total>\d{1,12}+)",
+    "<host>": r"(?P<host>[a-z\d][\w.-]{0,80}+)(?<!\.)",
+    "<rank>": r"(?P<rank>\d{1,7}+)",
     "<gap>": r".{0,400}?",
 }
 
@@ -35,7 +38,8 @@ class Switches(NamedTuple):
 class StepLine:
     """A line that tells of a `step`, and perhaps of its length in `seconds` times `unit_s`.
 
-    A progress bar has the groups `total` and `elapsed` too. Text without the `cue` is not searched.
+    It may have the job's `total` and the `batch` size, and a progress bar has `elapsed` too.
+    Text without the `cue` is not searched.
     """
 
     def __init__(
@@ -78,8 +82,10 @@ class MarkLine:
         stamp_follows: bool = False,
         goes_on_writing: bool = False,
         may_block: bool = False,
+        cause: Cause | None = None,
     ) -> None:
         self.kind = kind
+        self.cause = cause
         self.cue = cue
         self.pattern = _compile(expression)
         self.unit_s = unit_s
@@ -98,12 +104,15 @@ class Framework(NamedTuple):
     marks: tuple[MarkLine, ...] = ()
     switches: Switches = Switches()
     interval: str = ""  # an expression for the setting of the steps between saves
+    total: str = ""  # and for that of the job's steps, where a step's line does not have it
     is_host: bool = True  # its lines are the job's own, so no better ones are looked for
 
 
 _CHECKPOINT = "checkpoint"
 _DATETIME = "] datetime: "
-_TIMER = r"(?: \.++: \([\d.]++, |: )<seconds>"  # (min, max) over the ranks, or the form of 2021
+_TIMER = r"(?: \.++)?: (?:\([\d.]++, )?<seconds>"  # (min, max) over the ranks, or only the max
+_ITERATION = r"iteration ++<step>/ *+<total> \|<gap>elapsed time per iteration "
+_BATCH = r"(?:<gap>global batch size: *+(?P<batch>\d{1,12}+))?"
 _BAR = r"%\|[^|\n]{0,300}+\| *+<step>/(?P<total>\d{1,12}) \[(?P<elapsed>\d{1,5}(?::\d\d){1,2})<"
 _OTHER_BAR = r"(?:[a-z)]{2}(?<!train)(?<!training)|epoch 0+)[:. ]+0+%\|"
 _DIRECTORY = r"(?:<gap>/<step>\.?$)?"
@@ -123,9 +132,10 @@ MEGATRON = Framework(
     (
         StepLine(
             "elapsed time per iteration",
-            r"iteration ++<step>/ *+\d++ \|<gap>elapsed time per iteration \(ms\): <seconds>",
+            _ITERATION + r"\(ms\): <seconds>" + _BATCH,
             unit_s=1e-3,
         ),
+        StepLine("elapsed time per iteration", _ITERATION + r"\(s\): <seconds>" + _BATCH),
     ),
     (
         MarkLine(Kind.SAVE_BEGINS, _CHECKPOINT, "saving checkpoint at iteration +<step>"),
@@ -138,13 +148,14 @@ MEGATRON = Framework(
         MarkLine(
             Kind.USABLE,
             _CHECKPOINT,
-            "successfully saved checkpoint (?:from|at) iteration +<step>",
+            "successfully saved (?:local )?checkpoint (?:from|at) iteration +<step>",
             may_block=True,
         ),
         MarkLine(Kind.STALL_ENDS, _CHECKPOINT, "save-checkpoint" + _TIMER, unit_s=1e-3),
         MarkLine(Kind.LOADED, _CHECKPOINT, "load-checkpoint" + _TIMER, unit_s=1e-3),
         MarkLine(Kind.BEGINS, _CHECKPOINT, "loaded checkpoint from <gap>at iteration +<step>"),
         MarkLine(Kind.BEGINS, _CHECKPOINT, "will not load any checkpoints", step=0),
+        MarkLine(Kind.BEGINS, "training ", "starting training loop at iteration <step>"),
         *(
             MarkLine(kind, _DATETIME, expression, stamp_follows=True)
             for kind, expression in (
@@ -167,7 +178,8 @@ NANOTRON = Framework(
     (
         StepLine(
             "time_per_iteration_ms",
-            r"iteration: <step> / \d++ \|<gap>time_per_iteration_ms: (?P<seconds>[\d.]{1,12}k?)",
+            r"iteration: <step> / <total> \|<gap>time_per_iteration_ms: (?P<seconds>[\d.]{1,12}k?)"
+            r"(?:<gap>global_batch_size: (?P<batch>[\d.]{1,12}k?))?",
             unit_s=1e-3,
         ),
     ),
@@ -189,10 +201,13 @@ TORCHTITAN = Framework(
         ),
         MarkLine(Kind.STALL_ENDS, _CHECKPOINT, "last step checkpoint completed in <seconds>"),
         MarkLine(Kind.SAVE_BEGINS, " last step", "checkpoint<gap> at last step, step <step>"),
-        MarkLine(Kind.SAVE_BEGINS, _CHECKPOINT, r"s(?:aving|taging) the checkpoint(?:\.| \(or)"),
+        MarkLine(
+            Kind.SAVE_BEGINS, _CHECKPOINT, r"s(?:aving|taging) the checkpoint(?:er)?(?:\.| \(or)"
+        ),
         MarkLine(Kind.LOADED, _CHECKPOINT, "finished loading the checkpoint in <seconds>"),
         MarkLine(Kind.BEGINS, "training ", "training starts at step <step>", step_offset=-1),
     ),
+    total=r"trainer is initialized with <gap>total steps <step>",
 )
 
 MAXTEXT = Framework(
@@ -205,6 +220,7 @@ MAXTEXT = Framework(
             "finished ",
             r"finished save \(blocking \+ background\) in <seconds>" + _DIRECTORY,
         ),
+        MarkLine(Kind.STALL_ENDS, "finished ", r"\[sync\] finished save in <seconds>" + _DIRECTORY),
         MarkLine(Kind.LOADED, "finished ", "finished load in <seconds>"),
         MarkLine(Kind.BEGINS, "this run's directory", "from this run's directory step <step>"),
     ),
@@ -213,11 +229,12 @@ MAXTEXT = Framework(
         writes="With async_checkpointing=true, keep Orbax's lines of level INFO.",
     ),
     interval=r"config param checkpoint_period: <step>",
+    total=r"config param steps: <step>",
 )
 
 OLMO = Framework(
     "OLMo-core",
-    (StepLine(",epoch=", r"\[step=<step>/[\d?]++,epoch="),),
+    (StepLine(",epoch=", r"\[step=<step>/(?:<total>|\?++),epoch="),),
     (MarkLine(Kind.BEGINS, "training ", "will resume training from step (?P<step>[\\d,]{1,15})"),),
 )
 
@@ -262,6 +279,7 @@ HUGGING_FACE = Framework(
     (
         MarkLine(Kind.BEGINS, "training ", r"\* running training \*"),
         MarkLine(Kind.BEGINS, "training ", "ing training from <gap>global step <step>"),
+        MarkLine(Kind.SAVE_BEGINS, _CHECKPOINT, "saving jit checkpoint at step <step>"),
         MarkLine(
             Kind.SAVE_BEGINS,
             _CHECKPOINT,
@@ -280,7 +298,6 @@ DEEPSPEED = Framework(
     (
         MarkLine(Kind.SAVE_BEGINS, _CHECKPOINT, "checkpoint global_step<step> is about to be sav"),
         MarkLine(Kind.STALL_ENDS, _CHECKPOINT, "checkpoint global_step<step> is ready now"),
-        MarkLine(Kind.FAULT, "exit", "exits with return code = "),
     ),
     is_host=False,
 )
@@ -312,26 +329,6 @@ PLAIN = Framework(
     is_host=False,
 )
 
-_CANCELLED = r"\*\*\* (?:job|step) \S++ on \S++ cancelled at \S++ "
-
-# torchrun, NCCL, gloo and Slurm, whatever they run.
-LAUNCHERS = (
-    MarkLine(Kind.FAULT, "exit", r"failed \(exitcode: -?\d"),
-    MarkLine(Kind.FAULT, "exit", r"srun: error: <gap>exited with exit code"),
-    MarkLine(Kind.FAULT, "worker group failed", "worker group failed"),
-    MarkLine(Kind.HANG, "watchdog caught", "watchdog caught <gap>ran for <seconds> m", unit_s=1e-3),
-    MarkLine(Kind.HANG, "timed out waiting", "timed out waiting <seconds>ms", unit_s=1e-3),
-    *(
-        MarkLine(kind, " cancelled at ", _CANCELLED + reason, stamp_follows=True)
-        for kind, reason in (
-            (Kind.TIME_LIMIT, "due to time limit"),
-            (Kind.PREEMPTED, "due to (?:preemption|job requeue)"),
-            (Kind.FAULT, "due to (?:node|task) failure"),
-            (Kind.CANCELLED, r"(?:due to <gap>)?\*\*\*"),
-        )
-    ),
-)
-
 # Where a log has the step lines of several, the first of these is read.
 FRAMEWORKS = (MEGATRON, NANOTRON, TORCHTITAN, MAXTEXT, OLMO, NEMO, HUGGING_FACE, DEEPSPEED, PLAIN)
 
@@ -347,9 +344,9 @@ _SWITCHES_OF_FORMATS = {
 }
 
 
-def interval_in(text: str, framework: Framework) -> int | None:
-    """The steps between two saves, if `text` has the framework's setting of them."""
-    match = framework.interval and _compile(framework.interval).search(text)
+def setting_in(text: str, expression: str) -> int | None:
+    """The steps that a framework's `interval` or `total` finds in `text`."""
+    match = expression and _compile(expression).search(text)
     return int(match["step"]) if match else None
 
 

@@ -3,36 +3,57 @@
 import math
 import re
 from bisect import bisect
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import accumulate, chain
+from functools import cached_property
+from itertools import accumulate, chain, count
 from operator import methodcaller
-from typing import NamedTuple
+from string import ascii_letters, ascii_lowercase, ascii_uppercase
+from typing import AnyStr, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sim.logs.clock import Floats, Steps
-from sim.logs.formats.frameworks import FRAMEWORKS, LAUNCHERS, MarkLine, StepLine
+from sim.logs.formats.frameworks import FRAMEWORKS, MarkLine, StepLine
+from sim.logs.formats.reasons import REASON_LINES
 from sim.logs.formats.timestamps import Layout, layout_of
+from sim.logs.steps import REASONS
 
 LONGEST_LINE = 2**20  # characters; a longer one is read in parts
 STAMP_WITHIN = 400  # characters from the start of its line
 PATTERN_WITHIN = 2000  # and for the user's pattern, whose time may grow as the square of this
 LINES_OF_OPENING = 2000
+LONGEST_COLOUR = 30  # characters of its parameters
 PREFIX = 24  # characters before the time of a line; a date that is further on is only mentioned
 
-_COLOUR = re.compile(r"\x1b\[[\d;?]{0,30}+[A-Za-z]")
+_COLOUR = re.compile(rf"\x1b\[[0-9;?]{{0,{LONGEST_COLOUR}}}+[A-Za-z]")
+_IS_PARAMETER = np.isin(np.arange(256), list(b"0123456789;?"))
+_IS_LETTER = np.isin(np.arange(256), list(ascii_letters.encode()))
 _NULS = re.compile("\0+")
 _NUMERALS = "0123456789.,"
-_TO_SHAPE = bytes.maketrans(b"123456789", b"000000000")
+_RANK = re.compile(r"\[rank ?(\d{1,7})\]", re.IGNORECASE)
+_TO_SHAPE = bytes.maketrans(
+    b"\r123456789" + ascii_uppercase.encode(), b"\n000000000" + ascii_lowercase.encode()
+)
 _TO_HEX = bytes.maketrans(b"0abcdef", b"aaaaaaa")
 _ID = re.compile(rb"aaaaaaaa(?:a{4,}+|(?:-aaaa){3}-a{12})")  # 12 hex digits or more, or a UUID
-_MARK_LINES = [*LAUNCHERS, *(row for framework in FRAMEWORKS for row in framework.marks)]
-_RANKS_BY_CUE = {
-    cue: [rank for rank, row in enumerate(_MARK_LINES) if row.cue == cue]
-    for cue in dict.fromkeys(row.cue for row in _MARK_LINES)
-}
+
+
+class _Table:
+    """Rows of marks, and the places of those that share each cue."""
+
+    def __init__(self, rows: Sequence[MarkLine]) -> None:
+        self.rows = rows
+        self.ranks_by_cue: dict[str, list[int]] = defaultdict(list)
+        for rank, row in enumerate(rows):
+            self.ranks_by_cue[row.cue].append(rank)
+
+
+_OF_FRAMEWORKS = [row for framework in FRAMEWORKS for row in framework.marks]
+_REASONS = _Table([*(row for row in _OF_FRAMEWORKS if row.kind in REASONS), *REASON_LINES])
+_PROGRESS = _Table([row for row in _OF_FRAMEWORKS if row.kind not in REASONS])
 
 
 class Spans(NamedTuple):
@@ -54,13 +75,14 @@ class Spans(NamedTuple):
 
 @dataclass
 class Rows:
-    """The step lines of a page. `totals` and `elapsed_s` are those of a progress bar."""
+    """The step lines of a page. Only a progress bar has both `totals` and `elapsed_s`."""
 
     spans: Spans
     steps: Steps
     printed_s: Floats
     totals: Floats | None = None
     elapsed_s: Floats | None = None
+    batches: Floats | None = None
 
 
 class Said(NamedTuple):
@@ -71,51 +93,80 @@ class Said(NamedTuple):
     row: MarkLine
     step: int | None
     seconds: float | None
+    words: str  # that matched
+    host: str | None
+    rank: int | None
 
 
 class Page:
-    """Some whole lines. A place is the same in their `original` and in its lower-case `text`.
+    """Some whole lines. A place is the same in their `original` and in its `codes`.
 
     With every digit made 0, thousands of lines share one *shape*. Only the `outline`, which has
     each shape once, is searched, and numpy then reads the numbers of all the lines together.
     """
 
     def __init__(self, original: str) -> None:
-        self.original = _COLOUR.sub("", original) if "\x1b" in original else original
-        lowered = self.original.encode("ascii", "replace").lower()
-        self.text = lowered.decode("ascii")
-        self.codes = np.frombuffer(lowered, np.uint8)
-        self._zeroed = _without_ids(lowered.translate(_TO_SHAPE)).decode("ascii")
-        self._shapes, self._shape_of_line = _distinct(self._zeroed.split("\n"))
+        self._coloured = original
+        encoded = _without_colours(original.encode("ascii", "replace"))
+        self._plain = encoded.decode("ascii")
+        self.codes = np.frombuffer(encoded, np.uint8)
+        self._zeroed = encoded.translate(_TO_SHAPE)
+        shapes, shape_of_line = _distinct(self._zeroed.split(b"\n"))
+        crossed = _without_ids(b"\n".join(shapes)).decode("ascii")
+        self._shapes, merged = _distinct(crossed.split("\n"))
+        self._shape_of_line = merged[shape_of_line]
         self.outline = "\n".join(self._shapes)
         self._lengths = np.array([len(shape) + 1 for shape in self._shapes])
         self._shape_starts = np.cumsum(self._lengths) - self._lengths
         line_lengths = self._lengths[self._shape_of_line]
         self._line_starts = np.cumsum(line_lengths) - line_lengths
+        ends = self._line_starts[1:] - 1
+        self.newlines = ends[self.codes[ends] == ord("\n")]  # a bar's return starts no new line
+
+    @cached_property
+    def original(self) -> str:
+        """Its text, without colours. Most pages never need it."""
+        return _COLOUR.sub("", self._coloured)
 
     def spans(self, starts: Sequence[int], ends: Sequence[int]) -> Spans:
         """The stretches from `starts` to `ends`."""
         bounds = zip(starts, ends, strict=True)
         shapes, which = _distinct([self._zeroed[start:end][:STAMP_WITHIN] for start, end in bounds])
-        return Spans(np.array(starts, np.int64), list(map(layout_of, shapes)), which)
+        layouts = [layout_of(shape.decode()) for shape in shapes]
+        return Spans(np.array(starts, np.int64), layouts, which)
+
+    def begins_in_a_time(self) -> bool:
+        """Whether its first line is the end of one like the others, cut within its date."""
+        first = self._shapes[0]
+        wholes = [shape for shape in self._shapes[1:] if shape.endswith(first)]
+        if not wholes or layout_of(first).start < 0:
+            return False
+        return layout_of(first).places[1::2] != layout_of(wholes[0]).places[1::2]
 
     def opening(self) -> Spans:
         """The first lines that begin with a time."""
         starts = self._line_starts[: LINES_OF_OPENING + 1].tolist()
         spans = self.spans(starts[:-1], [start - 1 for start in starts[1:]])
         places = spans.stamp_starts
-        is_named = [self.text.endswith("datetime: ", 0, end) for end in spans.starts + places]
+        is_named = [self._plain.endswith("datetime: ", 0, end) for end in spans.starts + places]
         return spans.only((places >= 0) & ((places <= PREFIX) | is_named))
 
     def marks(self) -> list[Said]:
-        """What its lines say besides steps. Of the rows that fit a line, the first is taken."""
+        """What its lines say besides steps. A line gives at most one reason and one other mark."""
+        said = [*self._marks(_REASONS), *self._marks(_PROGRESS)]
+        return sorted(said, key=lambda each: each.start)
+
+    def _marks(self, table: _Table) -> list[Said]:
+        """Of the rows that fit a line, the first is taken."""
         best: dict[int, tuple[int, re.Match[str]]] = {}
-        for cue, ranks in _RANKS_BY_CUE.items():
+        for cue, ranks in table.ranks_by_cue.items():
             lines = list(_lines_with(cue, self.outline))
+            if not lines:
+                continue
             together = "\n".join([self.outline[start:end] for start, end in lines])
             ends = list(accumulate(end - start + 1 for start, end in lines))
             for rank in ranks:
-                pattern = _MARK_LINES[rank].pattern
+                pattern = table.rows[rank].pattern
                 for place in {bisect(ends, hit.start()) for hit in pattern.finditer(together)}:
                     start, end = lines[place]
                     match = pattern.search(self.outline, start, end)
@@ -124,7 +175,7 @@ class Page:
         found = list(best.values())
         starts, which = self._lines_like(np.searchsorted(self._shape_starts, list(best)))
         return [
-            self._said(start, _MARK_LINES[found[number][0]], found[number][1])
+            self._said(start, table.rows[found[number][0]], found[number][1])
             for start, number in zip(starts.tolist(), which.tolist(), strict=True)
         ]
 
@@ -132,7 +183,7 @@ class Page:
         """The line at `start`, whose shape gave `match`."""
         shift = start - match.pos
         groups = {
-            name: self.text[match.start(name) + shift : match.end(name) + shift]
+            name: self._plain[match.start(name) + shift : match.end(name) + shift]
             for name, shape in match.groupdict().items()
             if shape
         }
@@ -142,7 +193,12 @@ class Page:
         if "seconds" in groups:
             seconds = float(groups["seconds"]) * row.unit_s
         stamp_end = match.endpos if row.stamp_follows else match.start()
-        return Said(start, stamp_end + shift, row, step, seconds)
+        words = self._plain[match.start() + shift : match.end() + shift].strip()
+        rank = groups.get("rank")
+        if row.cause and (prefix := _RANK.search(self._plain, start, match.start() + shift)):
+            rank = rank or prefix[1]
+        number = None if rank is None else int(rank)
+        return Said(start, stamp_end + shift, row, step, seconds, words, groups.get("host"), number)
 
     def _lines_like(self, shapes: Steps) -> tuple[Steps, Steps]:
         """The start of each line with one of these shapes, and that one's place among them."""
@@ -172,7 +228,7 @@ class Page:
         starts, which = starts[fits[which]], which[fits[which]]
         shifts = starts - firsts[which]
         numbers = {
-            name: _numbers(self.codes, bounds[which, 0] + shifts, np.diff(bounds)[which, 0])
+            name: _numbers(self.codes, bounds[:, 0][which] + shifts, np.diff(bounds)[:, 0][which])
             for name, bounds in places.items()
         }
         counts = numbers["step"] >= row.first_step
@@ -185,6 +241,7 @@ class Page:
             numbers.get("seconds", np.full(counts.sum(), math.nan)) * row.unit_s,
             numbers.get("total"),
             numbers.get("elapsed"),
+            numbers.get("batch"),
         )
 
     def _stretches(self, starts: Steps, ends: Steps) -> tuple[list[str], Steps]:
@@ -197,7 +254,7 @@ class Page:
         matches, starts, ends = [], [], []
         has_time = "time" in pattern.groupindex
         line_start = 0
-        for line in self.original.split("\n"):
+        for line in self.original.replace("\r", "\n").split("\n"):
             match = pattern.search(line[:PATTERN_WITHIN])
             if match and _is_a_count(match["step"]):
                 first, last = match.span("time") if has_time else (0, len(line))
@@ -222,7 +279,7 @@ def pages_of(chunks: Iterable[str]) -> Iterator[Page]:
         if "\0" in text:  # what a machine that died leaves in place of the last writes
             *cut, rest = _NULS.split(text)
             text = "".join(map(_closed, cut)) + rest
-        end = text.rfind("\n") + 1
+        end = max(text.rfind("\n"), text.rfind("\r")) + 1
         text, unfinished = text[:end], text[end:]
         if len(unfinished) > LONGEST_LINE:
             text, unfinished = text + _closed(unfinished), ""
@@ -233,7 +290,23 @@ def pages_of(chunks: Iterable[str]) -> Iterator[Page]:
 
 
 def _closed(cut_text: str) -> str:
-    return cut_text.rstrip(_NUMERALS) + "\n"
+    return cut_text.rstrip(_NUMERALS) + "\r"
+
+
+def _without_colours(encoded: bytes) -> bytes:
+    """What `_COLOUR` would leave. All the codes are followed at once, a character at a time."""
+    if b"\x1b" not in encoded:
+        return encoded
+    codes = np.frombuffer(encoded, np.uint8).copy()
+    starts = np.flatnonzero(codes[:-1] == 0x1B)
+    starts = starts[codes[starts + 1] == ord("[")]
+    for length in range(3, LONGEST_COLOUR + 4):
+        last = codes.take(starts + length - 1, mode="clip")
+        codes[starts[_IS_LETTER[last], None] + np.arange(length)] = 0xFF  # which is not ASCII
+        starts = starts[_IS_PARAMETER[last]]
+        if not len(starts):
+            break
+    return codes.tobytes().replace(b"\xff", b"")
 
 
 def _without_ids(zeroed: bytes) -> bytearray:
@@ -246,10 +319,11 @@ def _without_ids(zeroed: bytes) -> bytearray:
     return crossed
 
 
-def _distinct(texts: list[str]) -> tuple[list[str], Steps]:
+def _distinct(texts: list[AnyStr]) -> tuple[list[AnyStr], Steps]:
     """The different `texts`, and the place of each text among them."""
-    places = {text: place for place, text in enumerate(dict.fromkeys(texts))}
-    return list(places), np.fromiter(map(places.get, texts), np.int64, len(texts))
+    places: dict[AnyStr, int] = defaultdict(count().__next__)
+    which = np.fromiter(map(places.__getitem__, texts), np.int64, len(texts))
+    return list(places), which
 
 
 def _lines_with(cue: str, text: str) -> Iterator[tuple[int, int]]:
@@ -273,13 +347,19 @@ def _numbers(codes: NDArray[np.uint8], starts: Steps, widths: Steps) -> Floats:
     numbers, earlier_s = np.zeros(len(starts)), np.zeros(len(starts))
     divisors = np.ones(len(starts))
     is_past_the_point = np.zeros(len(starts), bool)
+    narrowest = widths.min() if len(widths) else 0
     for place in range(widths.max(initial=0)):
-        characters = np.where(place < widths, codes.take(starts + place, mode="clip"), 0)
+        characters = codes[place:].take(starts, mode="clip")
+        if place >= narrowest:
+            characters = characters * (place < widths)
         is_digit = (characters >= ord("0")) & (characters <= ord("9"))
-        numbers = np.where(is_digit, numbers * 10 + (characters - ord("0")), numbers)
-        divisors[is_digit & is_past_the_point] *= 10
+        np.multiply(numbers, 10, out=numbers, where=is_digit)
+        numbers += (characters - ord("0")) * is_digit
+        np.multiply(divisors, 10, out=divisors, where=is_digit & is_past_the_point)
+        if is_digit.all():
+            continue
         is_past_the_point |= characters == ord(".")
-        numbers[characters == ord("k")] *= 1000
+        numbers[(characters | 32) == ord("k")] *= 1000
         is_colon = characters == ord(":")
         earlier_s[is_colon] = 60 * (earlier_s[is_colon] + numbers[is_colon])
         numbers[is_colon] = 0

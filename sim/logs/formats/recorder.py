@@ -9,9 +9,10 @@ from sim.base.units import HOUR
 from sim.logs.clock import Floats, Steps
 from sim.logs.formats.pages import Said
 from sim.logs.pieces import RANKS_APART_S
-from sim.logs.steps import KEPT_WHOLE, Clock, Kind, Mark, Stream
+from sim.logs.steps import KEPT_WHOLE, REASONS, Clock, Evidence, Kind, Mark, Stream
 
-THINNED_TO = 32  # one in so many regular stamps is passed on to a stream that thins them anyway
+THINNED_TO = 64  # one in so many regular stamps is kept in a long stream, and ever fewer
+PACE_FROM = 200  # gaps
 LONGEST_START_UP_S = 6 * HOUR  # an earlier date at the top of a file is not its opening
 
 
@@ -42,21 +43,28 @@ class Recorder:
         self._bar_began_at += seconds
 
     def add_steps(self, times: Floats, steps: Steps, printed_s: Floats) -> None:
-        """Add the steps between two marks."""
-        kept = ~_repeats(times, steps)
-        times, steps, printed_s = times[kept], steps[kept], printed_s[kept]
-        if len(self.stream.steps) >= KEPT_WHOLE and len(steps) > THINNED_TO:
-            kept = _tell_something(times, steps)
-            times, steps, printed_s = times[kept], steps[kept], printed_s[kept]
-        rows = zip(times.tolist(), steps.tolist(), printed_s.tolist(), strict=True)
-        for time, step, length_s in rows:
-            self.stream.add_step(time, step, None if math.isnan(length_s) else length_s)
+        """Add the steps between two marks, all at once."""
+        stream = self.stream
+        if (steps[1:] <= steps[:-1]).any():
+            times, steps, printed_s = _without_repeats(times, steps, printed_s)
+        if not len(steps):
+            return
+        first_s = None if math.isnan(printed_s[0]) else float(printed_s[0])
+        stream.add_step(float(times[0]), int(steps[0]), first_s)  # it may repeat the stream's last
+        room = max(KEPT_WHOLE - len(stream.steps), 0) + 1
+        kept = np.ones(len(steps), bool)
+        if len(steps) > room:
+            one_in = THINNED_TO << len(stream.steps) // KEPT_WHOLE
+            kept[room - 1 :] = _tell_something(times[room - 1 :], steps[room - 1 :], one_in)
+        kept[0] = False
+        stream.extend(times[kept], steps[kept], printed_s[kept & np.isfinite(printed_s)])
 
     def add_bars(self, times: Floats, steps: Steps, totals: Floats, elapsed_s: Floats) -> None:
         """Add the drawings of progress bars between two marks. The longest running one trains."""
         longest = int(np.argmax(elapsed_s))
         if elapsed_s[longest] > self._bar[1]:
             self._bar = int(totals[longest]), float(elapsed_s[longest])
+            self.stream.total_steps = self._bar[0]
         own = (totals == self._bar[0]) & (steps > (self._resumed_from or 0))
         times, steps, elapsed_s = times[own], steps[own], elapsed_s[own]
         if not len(steps):
@@ -84,7 +92,7 @@ class Recorder:
             times[:first] = math.nan
             times[first:] += began_at
 
-    def add_mark(self, said: Said, time: float) -> None:
+    def add_mark(self, said: Said, time: float, line: int) -> None:
         """Add what a line says, unless the lines before it show that it means nothing."""
         kind = self._kind_of(said)
         stream = self.stream
@@ -95,11 +103,21 @@ class Recorder:
         elif kind is Kind.SAVE_BEGINS and stream.clock is Clock.ELAPSED:
             if stream.steps and said.step == stream.steps[-1] and not math.isnan(time):
                 self._anchor(time - stream.times[-1])
-        elif kind is Kind.FAULT and self._is_in_last_save():
+        elif kind in (Kind.FAULT, Kind.ERROR) and self._is_in_last_save():
             del stream.marks[-2]
         if said.row.goes_on_writing:
             self._in_background = said.step
-        stream.add_mark(kind, time, said.step, said.seconds)
+        stream.add_mark(
+            kind,
+            time,
+            said.step,
+            said.seconds,
+            cause=said.row.cause,
+            host=said.host,
+            rank=said.rank,
+            evidence=Evidence(stream.source, line, said.words) if kind in REASONS else None,
+            is_stamped=not math.isnan(time),
+        )
 
     def _kind_of(self, said: Said) -> Kind:
         if not said.row.may_block or said.step is None:
@@ -140,30 +158,34 @@ class Recorder:
         first_at = min(filter(math.isfinite, times), default=math.nan)
         near = (at for at in self.opening_at if not abs(first_at - at) > LONGEST_START_UP_S)
         opened_at = float(np.fmin(next(near, math.nan), first_at))
-        if not math.isnan(opened_at):
+        opens_on_an_end = any(m.kind in REASONS and m.time <= opened_at for m in stream.marks[:100])
+        if not (math.isnan(opened_at) or opens_on_an_end):
             stream.marks.insert(0, Mark(Kind.OPENED, opened_at, None, None, 0))
         return stream
 
 
-def _repeats(times: Floats, steps: Steps) -> NDArray[np.bool_]:
-    """The stamps that another rank has just given."""
+def _without_repeats(
+    times: Floats, steps: Steps, lengths_s: Floats
+) -> tuple[Floats, Steps, Floats]:
+    """Without the stamps that another rank has just given. A later one may lend its time."""
     order = np.argsort(steps, kind="stable")
     is_near = abs(np.diff(times[order])) < RANKS_APART_S
-    follows_with_no_time = (np.diff(order) == 1) & np.isnan(times[order[1:]])
-    repeats = np.zeros(len(steps), bool)
-    repeats[order[1:]] = (np.diff(steps[order]) == 0) & (is_near | follows_with_no_time)
-    return repeats
+    kept = np.ones(len(steps), bool)
+    kept[order[1:]] = (np.diff(steps[order]) != 0) | ~is_near
+    times, steps, lengths_s = times[kept], steps[kept], lengths_s[kept]
+    firsts = np.flatnonzero(np.diff(steps, prepend=-1))
+    return np.fmin.reduceat(times, firsts), steps[firsts], lengths_s[firsts]
 
 
-def _tell_something(times: Floats, steps: Steps) -> NDArray[np.bool_]:
+def _tell_something(times: Floats, steps: Steps, one_in: int) -> NDArray[np.bool_]:
     """The stamps on both sides of each gap that breaks the pace, and a few of the others."""
     counts, gaps_s = np.diff(steps), np.diff(times)
     usual = (counts > 0) & np.isfinite(gaps_s)
-    pace_s = np.median(gaps_s[usual] / counts[usual]) if usual.any() else 0.0
-    rounding_s = 0.0 if np.any(times % 1 > 0) else 1.0
+    pace_s = np.median((gaps_s[usual] / counts[usual])[:PACE_FROM]) if usual.any() else 0.0
+    rounding_s = 0.0 if np.any(times[:PACE_FROM] % 1 > 0) else 1.0
     is_odd = (counts <= 0) | (abs(gaps_s - counts * pace_s) > counts * pace_s / 2 + rounding_s)
     kept = np.zeros(len(steps), bool)
-    kept[::THINNED_TO] = True
+    kept[::one_in] = True
     kept[:-1] |= is_odd
     kept[1:] |= is_odd
     kept[-1] = True

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from sim.base.errors import InputError, quote
-from sim.base.messages import given_as
+from sim.base.messages import Message, argument, given_as
 from sim.logs.clock import Floats, Steps
 from sim.logs.formats import frameworks
 from sim.logs.formats.frameworks import DEEPSPEED, FRAMEWORKS, PLAIN, Framework, StepLine
@@ -46,16 +46,17 @@ def compile_pattern(text: str) -> re.Pattern[str]:
     return pattern
 
 
-def read(source: Source, pattern: re.Pattern[str] | None) -> Stream:
+def read(source: Source, pattern: re.Pattern[str] | None, day_first: bool | None = None) -> Stream:
     """The steps and the marks in `source`. With no step, the stream has a `sample_line`.
 
     `pattern` takes the place of the frameworks' step lines. Raises InputError if the file is past
     a limit, or if what the pattern calls a time is none.
     """
-    reader = _Reader(source, pattern)
-    for page in pages_of(source.chunks()):
+    reader = _Reader(source, pattern, day_first)
+    for page in pages_of(source.raw_chunks()):
         reader.read(page)
     stream = reader.recorder.finished()
+    stream.dates, stream.day_first = reader.calendar.dates, bool(reader.calendar.day_first)
     if not stream.steps:
         stream.framework = PLAIN.name
         stream.sample_line = reader.sample_line
@@ -75,12 +76,16 @@ class _Times:
 class _Reader:
     """Reads one file, page by page, by the best step line that it has shown so far."""
 
-    def __init__(self, source: Source, pattern: re.Pattern[str] | None) -> None:
+    def __init__(
+        self, source: Source, pattern: re.Pattern[str] | None, day_first: bool | None
+    ) -> None:
         self.pattern = pattern
         self.recorder = Recorder(source.name)
-        self.calendar = Calendar(source.modified_at)
+        self.calendar = Calendar(source.modified_at, day_first)
         self.sample_line = ""
         self.pages = 0
+        self.lines = 0  # on the earlier pages
+        self.batch = math.nan
         self.first_text = ""
         self.framework = PLAIN
         self.row: StepLine | None = None
@@ -88,8 +93,10 @@ class _Reader:
         self.signs: set[str] = set()
 
     def read(self, page: Page) -> None:
+        if not self.pages and page.begins_in_a_time():
+            page = Page(page.original[len(page.original.splitlines()[0]) :])
         opening = _NO_SPANS if self.first_text else page.opening()
-        self.first_text = self.first_text or page.text
+        self.first_text = self.first_text or page.original.lower()
         rows = self._by_pattern(page, self.pattern) if self.pattern else self._by_table(page)
         said = [each for each in page.marks() if self._applies(each)]
         lent = None
@@ -102,10 +109,13 @@ class _Reader:
         self.recorder.opening_at += filter(math.isfinite, times.opening.tolist())
         if rows and lent:
             _borrow(rows, times.steps, lent, times.lent)
-        self._record(rows, said, times)
+        if rows and rows.elapsed_s is None:
+            self._note_the_job(rows)
+        self._record(page, rows, said, times)
+        self.lines += len(page.newlines)
         self.pages += 1
         if not self.recorder.stream.steps and self.pages <= PAGES_SAMPLED:
-            lines = page.original.split("\n", LINES_OF_OPENING)[:LINES_OF_OPENING]
+            lines = page.original.splitlines()[:LINES_OF_OPENING]
             self.sample_line = _likeliest([self.sample_line, *lines])
 
     def _by_pattern(self, page: Page, pattern: re.Pattern[str]) -> Rows | None:
@@ -114,7 +124,7 @@ class _Reader:
         stream.framework = BY_PATTERN
         if rows and rows.elapsed_s is not None and not stream.steps:
             if np.isnan(rows.elapsed_s).all():
-                found = page.original[rows.spans.starts[0] :].partition("\n")[0]
+                found = page.original[rows.spans.starts[0] :].splitlines()[0]
                 problem = (
                     f"finds no time in its group time, at {quote(found)} in {stream.source}. "
                     "Put it around all of one, like 2026-03-02 10:15:07, or leave it out."
@@ -155,8 +165,29 @@ class _Reader:
             if framework is self.framework or _gives_way(self.framework, self.row)
         ]
         self.recorder.start_over(self.framework.name)
-        settings = self.first_text + page.text
-        self.recorder.stream.interval_steps = frameworks.interval_in(settings, self.framework)
+        settings = self.first_text + page.original.lower()
+        stream = self.recorder.stream
+        stream.interval_steps = frameworks.setting_in(settings, self.framework.interval)
+        stream.total_steps = frameworks.setting_in(settings, self.framework.total)
+
+    def _note_the_job(self, rows: Rows) -> None:
+        """Note its total and its batch size. Raises InputError if two totals take turns."""
+        stream = self.recorder.stream
+        totals = np.zeros(0) if rows.totals is None else rows.totals[rows.totals > 0]
+        if np.count_nonzero(np.diff(totals)) > max(FEW_LINES, len(totals) / 5):
+            problem = Message(
+                f"has the lines of two jobs in turn, one of {totals.min():,.0f} steps and one of "
+                f"{totals.max():,.0f}. Give each its own file, or choose one's lines with ",
+                argument("--pattern"),
+                ".",
+            )
+            raise InputError(problem, stream.source)
+        if len(totals):
+            stream.total_steps = int(totals[-1])
+        if rows.batches is not None:
+            changes = abs(np.diff(rows.batches, prepend=self.batch)) > 0
+            stream.batch_changes += rows.steps[changes].tolist()
+            self.batch = rows.batches[-1]
 
     def _applies(self, said: Said) -> bool:
         """A framework that times its own saves is not contradicted by a loose 'saved'."""
@@ -189,7 +220,7 @@ class _Reader:
                 stream.clock = Clock.UNIX if deciding.mean() > 0.5 else Clock.LOCAL
         return _Times(*np.split(times, ends))
 
-    def _record(self, rows: Rows | None, said: list[Said], times: _Times) -> None:
+    def _record(self, page: Page, rows: Rows | None, said: list[Said], times: _Times) -> None:
         """Pass on the steps and the marks, in the order of their lines."""
         starts = (rows.spans if rows else _NO_SPANS).starts
         mark_starts = [each.start for each in said]
@@ -200,7 +231,8 @@ class _Reader:
         first = 0
         for each, time, before, after in zip(said, times.marks, befores, afters, strict=True):
             self._record_steps(rows, times.steps, slice(first, before))
-            self.recorder.add_mark(each, float(time))
+            line = self.lines + 1 + int(page.newlines.searchsorted(each.start))
+            self.recorder.add_mark(each, float(time), line)
             first = after
         self._record_steps(rows, times.steps, slice(first, len(starts)))
 

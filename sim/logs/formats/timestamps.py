@@ -134,18 +134,30 @@ class _Hour(NamedTuple):
         return start.timestamp() if is_likely else math.nan
 
 
+def is_day_first(dates: set[tuple[int, int]]) -> bool | None:
+    """The day is the number that passes 12, or else the one that counts up. None if neither is."""
+    if not dates:
+        return None
+    firsts, seconds = zip(*dates, strict=True)
+    day_first = day_comes_first(max(firsts), max(seconds))
+    if day_first is None and np.ptp(firsts) != np.ptp(seconds):
+        return bool(np.ptp(firsts) > np.ptp(seconds))
+    return day_first
+
+
 class Calendar:
     """Reads the times of one file, in order. It fills in the years and dates that they leave out.
 
     Until a line has a year, times are taken to be the last such before `modified_at`.
     """
 
-    def __init__(self, modified_at: float) -> None:
+    def __init__(self, modified_at: float, day_first: bool | None = None) -> None:
         self.modified_at = modified_at
         self.correction_s = 0.0  # what the last call showed to be missing from all earlier times
         self._last: tuple[_Hour, float] | None = None
         self._knows_year = False
-        self._day_first: bool | None = None
+        self.day_first = day_first
+        self.dates: set[tuple[int, int]] = set()  # those that may be in either order, as written
         self._east_s = 0.0  # the last zone seen, which goes for the times that state none
 
     def read(
@@ -158,27 +170,28 @@ class Calendar:
         self.correction_s = 0.0
         times = np.full(len(starts), math.nan)
         table = np.array([(*layout[:-1], *layout.places) for layout in layouts])
-        if not len(starts) or (table[which, 0] < 0).all():
+        if not len(starts) or (table[:, 0][which] < 0).all():
             return times, np.zeros(len(starts), bool)
-        stamped = table[which, 0] >= 0
+        stamped = table[:, 0][which] >= 0
         which_stamped, starts = which[stamped], starts[stamped]
-        named_month, half, east, either_order = (table[which_stamped, each] for each in range(1, 5))
+        named_month, half, east, either_order = (each[which_stamped] for each in table.T[1:5])
         year, month, day, hour, minute, second, part, east_h, east_m, unix = (
             _numbers(codes, starts, table[:, column : column + 2], which_stamped)
             for column in range(5, table.shape[1], 2)
         )
         year[(year > 0) & (year < 100)] += 2000
-        hour = np.where(half > 0, hour % 12 + 12 * (half - 1), hour)
+        if half.any():
+            hour = np.where(half > 0, hour % 12 + 12 * (half - 1), hour)
         month, day = self._in_order(month + named_month, day, either_order > 0)
 
         whole_s = np.where((UNIX_RANGE[0] < unix) & (unix < UNIX_RANGE[1]), unix, math.nan)
         spelled = unix == 0
-        whole_s[spelled] = self._hours_at(np.array([year, month, day, hour])[:, spelled])
+        whole_s[spelled] = self._hours_at([each[spelled] for each in (year, month, day, hour)])
         whole_s += minute * MINUTE + second
         whole_s -= self._zones_s(east * (east_h * HOUR + east_m * MINUTE), east != 0)
         part_widths = table[:, 6 + 2 * FIELDS.index("part")]
         times[stamped] = whole_s + part / (10.0**part_widths)[which_stamped]
-        return times, table[which, 3] != 0
+        return times, table[:, 3][which] != 0
 
     def _zones_s(self, east_s: Floats, is_stated: NDArray[np.bool_]) -> Floats:
         if not is_stated.any():
@@ -189,20 +202,21 @@ class Calendar:
         return filled
 
     def _in_order(self, month: Steps, day: Steps, either: NDArray[np.bool_]) -> tuple[Steps, Steps]:
-        """03/02 is in March, unless the first number passes 12 or is the one that counts up."""
-        if self._day_first is None and either.any():
-            first, second = month[either], day[either]
-            self._day_first = day_comes_first(first.max(), second.max())
-            if self._day_first is None and np.ptp(first) != np.ptp(second):
-                self._day_first = bool(np.ptp(first) > np.ptp(second))
-        if not self._day_first:
+        """03/02 is in March, unless the dates so far show that the day comes first."""
+        pairs = np.unique(100 * month[either] + day[either]).tolist()
+        self.dates.update(divmod(pair, 100) for pair in pairs)
+        if self.day_first is None:
+            self.day_first = is_day_first(self.dates)
+        if not self.day_first:
             return month, day
         return np.where(either, day, month), np.where(either, month, day)
 
-    def _hours_at(self, fields: Steps) -> Floats:
-        """The start of the hour in each column of `fields`."""
-        firsts = np.flatnonzero(np.diff(fields, prepend=-1).any(axis=0))
-        hours = [_Hour(*column) for column in fields[:, firsts].T.tolist()]
+    def _hours_at(self, fields: list[Steps]) -> Floats:
+        """The start of the hour at each place of the `fields`, which are those of `_Hour`."""
+        year, month, day, hour_of_day = fields
+        keys = ((year * 100 + month) * 100 + day) * 100 + hour_of_day
+        firsts = np.flatnonzero(np.diff(keys, prepend=-1))
+        hours = list(map(_Hour, *(field[firsts].tolist() for field in fields)))
         if hours and not self._knows_year:
             self._find_year(hours)
         starts_at = []
@@ -211,15 +225,18 @@ class Calendar:
             starts_at.append(hour.at(near, backwards=not self._last))
             if not math.isnan(starts_at[-1]):
                 self._last = hour, starts_at[-1]
-        return np.repeat(starts_at, np.diff(firsts, append=fields.shape[1]))
+        return np.repeat(starts_at, np.diff(firsts, append=len(keys)))
 
     def _find_year(self, hours: list[_Hour]) -> None:
-        """Count back from the first of `hours` with a year, if any has one."""
+        """Count back from the first of `hours` with a year, or else from a leap day."""
         dated = (hour.at(0) for hour in hours if hour.year)
         known_at = next(filter(math.isfinite, dated), None)
-        if known_at is None:
+        self._knows_year = known_at is not None
+        leap_days = [hour for hour in hours if hour[:3] == (0, 2, 29)]
+        if known_at is None and leap_days:
+            known_at = leap_days[0].at(self.modified_at, backwards=True)
+        if known_at is None or math.isnan(known_at):
             return
-        self._knows_year = True
         self.modified_at = known_at
         if self._last:
             hour, guessed_at = self._last
@@ -230,8 +247,11 @@ class Calendar:
 def _numbers(codes: NDArray[np.uint8], starts: Steps, places: Steps, which: Steps) -> Steps:
     """The number in each span. `places` has its start and its width in each layout."""
     numbers = np.zeros(len(starts), np.int64)
-    firsts, widths = starts + places[which, 0], places[which, 1]
+    if not places[:, 1].any():
+        return numbers
+    firsts, widths = starts + places[:, 0][which], places[:, 1][which]
+    narrowest = widths.min()
     for digit in range(widths.max()):
-        digits = codes.take(firsts + digit, mode="clip") - ord("0")
-        numbers = np.where(digit < widths, numbers * 10 + digits, numbers)
+        longer = numbers * 10 + (codes[digit:].take(firsts, mode="clip") - ord("0"))
+        numbers = longer if digit < narrowest else np.where(digit < widths, longer, numbers)
     return numbers

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, tzinfo
+from itertools import pairwise
 from statistics import median
 
 import numpy as np
@@ -17,7 +18,7 @@ from sim.logs.rebuild.attempts import Rebuilt
 from sim.logs.rebuild.downtime import Downtime
 from sim.logs.rebuild.ledger import Books
 from sim.logs.rebuild.runs import LoggedRun, Marks
-from sim.logs.steps import ENDINGS, Clock, Kind, Stream
+from sim.logs.steps import REASONS, Clock, Kind, Stream
 
 RUNS_SHOWN = 6
 _EXAMPLE = r"'^(?P<time>\S+ \S+) .*update (?P<step>\d+)'"
@@ -40,12 +41,11 @@ class Analysis:
     stride: int  # steps between two lines
     warnings: list[str] = field(default_factory=list)
     total_steps: int | None = None
+    dates: clock.Dates | None = None
 
     def date_of(self, at: float) -> datetime | None:
         """The date of a time of this run, if the log has dates."""
-        if not self.has_clock or self.streams[0].clock is Clock.ELAPSED:
-            return None
-        return datetime.fromtimestamp(at, UTC).replace(tzinfo=None)
+        return self.dates.of(at) if self.dates else None
 
     @property
     def step_s(self) -> float | None:
@@ -96,9 +96,7 @@ class Analysis:
     @property
     def redone_steps(self) -> int:
         """The steps that were done, and then done again."""
-        pairs = zip(self.attempts, self.attempts[1:], strict=False)
-        lasts = [(int(earlier.piece.steps[-1]), later.resumed_from) for earlier, later in pairs]
-        return sum(max(last - resumed_from, 0) for last, resumed_from in lasts)
+        return sum(attempt.lost_steps for attempt in self.attempts)
 
     def write_bounds_s(self) -> tuple[float, float]:
         """How long a write must at least, and can at most, have taken, to judge by the restarts.
@@ -109,7 +107,8 @@ class Analysis:
         for earlier, later in zip(self.attempts, self.attempts[1:], strict=False):
             piece = earlier.piece
             went_back_to = _checkpoint_loaded(earlier, later)
-            for save in earlier.saves[-2:] if earlier.is_fault else ():
+            was_chosen = sum(save.step > went_back_to for save in earlier.saves) > 1
+            for save in earlier.saves[-2:] if earlier.is_fault and not was_chosen else ():
                 ran_on_s = (int(piece.steps[-1]) - save.step) * earlier.step_s
                 if save.step > went_back_to:
                     low_s = max(low_s, ran_on_s)
@@ -128,7 +127,7 @@ def _checkpoint_loaded(earlier: Rebuilt, later: Rebuilt) -> int:
 
 def _no_steps(streams: Sequence[Stream], sources: str) -> InputError:
     problem = "has no training step."
-    endings = [mark for stream in streams for mark in stream.marks if mark.kind in ENDINGS]
+    endings = [mark for stream in streams for mark in stream.marks if mark.kind in REASONS]
     if endings:
         hangs = [mark.seconds for mark in endings if mark.kind is Kind.HANG and mark.seconds]
         how = f"hung for {show_duration(hangs[0])}" if hangs else "ended"
@@ -215,6 +214,50 @@ def _cut(timed: Sequence[clock.Timed], warnings: list[str]) -> list[pieces.Piece
     return every
 
 
+def _within(
+    run: LoggedRun,
+    bounds_at: tuple[float, float],
+    dates: clock.Dates | None,
+    since: datetime | None,
+    until: datetime | None,
+) -> tuple[LoggedRun, tuple[float, float]]:
+    """The steps of `run` in a window, and the bounds of their marks. Raises InputError for none."""
+    flag = given_as("--since" if since else "--until")
+    if not dates:
+        raise InputError("needs a log whose steps have dates. Leave it out.", flag)
+    start_at = dates.time_of(since) if since else -math.inf
+    end_at = dates.time_of(until) if until else math.inf
+    kept = []
+    earlier_at = bounds_at[0]
+    for piece in run.pieces:
+        earlier_at = piece.times[piece.times < start_at].max(initial=earlier_at)
+        inside = (start_at <= piece.times) & (piece.times <= end_at)
+        if inside.any():
+            kept.append(pieces.Piece(piece.timed, piece.times[inside], piece.steps[inside]))
+    if not kept:
+        first, last = dates.of(run.end_at - run.length_s), dates.of(run.end_at)
+        problem = (
+            f"leaves no step. The run is from {first:%Y-%m-%d %H:%M} to {last:%Y-%m-%d %H:%M}."
+        )
+        raise InputError(problem, flag)
+    return LoggedRun(kept, run.files), (earlier_at, min(bounds_at[1], end_at))
+
+
+def _date(rebuilt: Sequence[Rebuilt], dates: clock.Dates, warnings: list[str]) -> None:
+    """Give each attempt the date of its end, and name a restart that may hide a clock's change."""
+    for attempt in rebuilt:
+        last_at = float(attempt.piece.times[-1])
+        attempt.ended_at = dates.of(attempt.ending.time if attempt.ending else last_at)
+    for earlier, later in pairwise(rebuilt):
+        if dates.may_hide_a_change(earlier.piece.times[-1], later.piece.times[0]):
+            doubt = (
+                f"summer time may have begun or ended during the restart of "
+                f"{earlier.ended_at:%Y-%m-%d %H:%M}, which is then an hour off. Settle it with "
+            )
+            warnings.append(Message(doubt, argument("--timezone"), ", like America/New_York."))
+            return
+
+
 def analyse(
     streams: Sequence[Stream],
     wanted_run: int | None,
@@ -232,7 +275,7 @@ def analyse(
         raise _no_steps(streams, sources)
     warnings: list[str] = []
     used, has_clock = _of_one_kind(streams, warnings)
-    timed = clock.on_one_clock(used) if has_clock else clock.in_place_of_a_clock(used)
+    timed = clock.on_one_clock(used, timezone) if has_clock else clock.in_place_of_a_clock(used)
     shared = [mark for each in timed if not len(each.steps) for mark in each.marks]
     every_mark = Marks([mark for each in timed for mark in each.marks])
     found = runs.tell_apart(_cut(timed, warnings), every_mark)
@@ -240,12 +283,26 @@ def analyse(
 
     run = found[chosen]
     marks = run.marks(shared)
-    own = list({id(piece.timed): piece.timed.stream for piece in run.pieces}.values())
+    own = [each.stream for each in run.files]
+    dates = None
+    if has_clock and own[0].clock is not Clock.ELAPSED:
+        zone = timezone or (UTC if own[0].clock is Clock.UNIX else None)
+        dates = clock.Dates(zone, timed[0].changes)
+    bounds_at = _neighbours_at(found, run)
+    if since or until:
+        run, bounds_at = _within(run, bounds_at, dates, since, until)
+
     printed_s = np.concatenate([stream.printed_s for stream in own]).tolist()
-    rebuilt = attempts.find(run, marks, has_clock, _neighbours_at(found, run))
+    rebuilt = attempts.find(run, marks, has_clock, bounds_at)
     stride = pieces.stride_of(max((piece.steps for piece in run.pieces), key=len))
-    books = ledger.rebuild(rebuilt, printed_s) if has_clock else None
+    batch_changes = [step for stream in own for step in stream.batch_changes]
+    books = ledger.rebuild(rebuilt, printed_s, batch_changes) if has_clock else None
     downtimes = downtime.find(rebuilt, stride * books.pace.step_s) if books else []
+    if dates:
+        _date(rebuilt, dates, warnings)
+    latest_last = sorted(run.files, key=lambda each: each.times[-1])
+    totals = [each.stream.total_steps for each in latest_last if each.stream.total_steps]
     return Analysis(
-        own, found, chosen, rebuilt, marks, has_clock, books, downtimes, printed_s, stride, warnings
-    )
+        own, found, chosen, rebuilt, marks, has_clock, books, downtimes, printed_s, stride,
+        warnings, totals[-1] if totals else None, dates,
+    )  # fmt: skip

@@ -4,34 +4,21 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Literal
+from itertools import pairwise
 
 import numpy as np
 
 from sim.base.units import MINUTE
 from sim.logs.pieces import Piece, stride_of
-from sim.logs.rebuild import saves
+from sim.logs.rebuild import endings, saves
+from sim.logs.rebuild.endings import LONGEST_NOTICE_S
+from sim.logs.rebuild.endings import EndedBy as EndedBy
 from sim.logs.rebuild.runs import LoggedRun, Marks
 from sim.logs.rebuild.saves import Save
 from sim.logs.steps import ENDINGS, Cause, Evidence, Kind, Mark
 
-EndedBy = Literal[
-    "fault",
-    "time_limit",
-    "preemption",
-    "cancelled",
-    "clean_exit",
-    "rollback",
-    "unknown",
-    "end_of_log",
-]
-PLANNED: dict[Kind, EndedBy] = {
-    Kind.TIME_LIMIT: "time_limit",
-    Kind.PREEMPTED: "preemption",
-    Kind.CLEAN_EXIT: "clean_exit",
-    Kind.CANCELLED: "cancelled",
-}
-SAME_EVENT_S = 60  # the errors that a stop itself sets off lie this near to it
+ROLLBACK_FROM = {"cancelled": 1, "preemption": 2, "unknown": 2}  # checkpoints passed over
+HURRIED = 0.5  # steps in less than this share of their usual time were not done
 SAME_LENGTH = 0.02
 SHORTEST_LIMIT_S = 10 * MINUTE
 
@@ -48,10 +35,8 @@ class Rebuilt:
     saves: list[Save]
     ended_by: EndedBy = "unknown"
     ending: Mark | None = None
-    cause: Cause | None = None
-    host: str | None = None
-    rank: int | None = None
-    evidence: Evidence | None = None
+    down_at: float | None = None  # when it was seen to be over
+    skipped: int = 0  # steps after `resumed_from` that it left out
     lost_steps: int = 0
     opening_saves: list[Save] = field(default_factory=list)  # before the run's first line
     failed_starts: list[Mark] = field(default_factory=list)  # endings of stepless attempts after it
@@ -67,9 +52,30 @@ class Rebuilt:
     ended_at: datetime | None = None
 
     @property
+    def cause(self) -> Cause | None:
+        """That of its fault."""
+        return self.ending.cause if self.ending else None
+
+    @property
+    def host(self) -> str | None:
+        """The one that the log blames."""
+        return self.ending.host if self.ending else None
+
+    @property
+    def rank(self) -> int | None:
+        """The one that the log blames."""
+        return self.ending.rank if self.ending else None
+
+    @property
+    def evidence(self) -> Evidence | None:
+        """The line that tells of its end."""
+        return self.ending.evidence if self.ending else None
+
+    @property
     def opened_at(self) -> float | None:
         """When its allocation seems to have begun, if it has one of its own."""
-        opened = [mark.time for mark in self.before if mark.kind is Kind.OPENED]
+        ended_at = max((m.time for m in self.before if m.kind in ENDINGS), default=-math.inf)
+        opened = [m.time for m in self.before if m.kind is Kind.OPENED and m.time >= ended_at]
         return opened[-1] if opened else None
 
     @property
@@ -92,40 +98,63 @@ def _resumed_from(
     return first - (stride if follows_a_stride else 1), False
 
 
-def _ending(marks: Sequence[Mark]) -> tuple[EndedBy, Mark | None]:
-    """What ended an attempt. A scheduler's signal makes errors too, so near to them it wins."""
-    endings = [mark for mark in marks if mark.kind in ENDINGS]
-    if not endings:
-        return "unknown", None
-    first = endings[0]
-    near = [mark for mark in endings if mark.time - first.time <= SAME_EVENT_S]
-    for kind, ended_by in PLANNED.items():
-        for mark in near:
-            # Slurm also cancels the rest of a job whose task has failed.
-            if mark.kind is kind and (kind is not Kind.CANCELLED or mark is first):
-                return ended_by, mark
-    hangs = [mark for mark in endings if mark.kind is Kind.HANG]
-    return "fault", hangs[0] if hangs else first
+def _note_skip(attempt: Rebuilt, saved: set[int]) -> None:
+    """An attempt that loads one of the run's checkpoints, and is far ahead at once, has skipped."""
+    starts = [mark for mark in attempt.before if mark.kind is Kind.BEGINS]
+    loaded = next((mark.step for mark in reversed(starts) if mark.step is not None), None)
+    if loaded is None or loaded not in saved or loaded >= attempt.resumed_from:
+        return
+    piece = attempt.piece
+    if piece.times[0] - starts[-1].time < (piece.steps[0] - loaded) * piece.step_s * HURRIED:
+        attempt.skipped = attempt.resumed_from - loaded
+        attempt.resumed_from, attempt.resumed_is_stated = loaded, True
 
 
-def _lives(marks: Sequence[Mark]) -> list[list[Mark]]:
-    """The marks between two pieces: those of the earlier attempt, and then of each new start."""
-    lives: list[list[Mark]] = [[]]
-    for mark in marks:
-        has_ended = len(lives) == 1 or any(earlier.kind in ENDINGS for earlier in lives[-1][-50:])
-        if mark.kind is Kind.BEGINS and has_ended:
-            lives.append([])
-        lives[-1].append(mark)
-    return lives
-
-
-def _note_ending(attempt: Rebuilt, is_last: bool) -> None:
-    own, *later = _lives(attempt.after)
-    attempt.ended_by, attempt.ending = _ending(own)
+def _note_ending(attempt: Rebuilt, during: Sequence[Mark], is_last: bool) -> None:
+    own, *later = endings.lives(attempt.after)
+    notices = [m for m in during if m.time > attempt.piece.times[-1] - LONGEST_NOTICE_S]
+    attempt.ended_by, attempt.ending = endings.explain(own, notices)
+    attempt.down_at = endings.seen_down_at(own)
     if is_last and not attempt.ending:
         attempt.ended_by = "end_of_log"
-    endings = [_ending(life) for life in later]
-    attempt.failed_starts = [mark for ended_by, mark in endings if mark and ended_by == "fault"]
+    for life in later:
+        ended_by, mark = endings.explain(life)
+        died = is_last or life is not later[-1]  # the last of them went on to train
+        if mark and ended_by == "fault" and (died or any(m.kind in ENDINGS for m in life)):
+            attempt.failed_starts.append(mark)
+
+    if attempt.saves and attempt.saves[-1].step >= attempt.piece.steps[-1]:
+        save = attempt.saves[-1]
+        errors_at = [mark.time for mark in own if mark.kind is Kind.ERROR]
+        follows_one = bool(errors_at) and errors_at[0] < (save.stall_ended_at or -math.inf)
+        is_planned = not attempt.is_fault and attempt.ended_by != "end_of_log"
+        gaps = np.diff([attempt.resumed_from, *(each.step for each in attempt.saves)])
+        was_due = len(gaps) > 1 and abs(gaps[-1] - gaps[-2]) <= 1
+        save.on_exit = (follows_one or is_planned) and not was_due
+
+
+def _note_choices(attempts: Sequence[Rebuilt]) -> None:
+    """Find the ends that somebody chose, which only the next start shows.
+
+    To pass over one checkpoint may mean that its write had not landed. To pass over two, or one
+    after a stop by hand, is a rollback. A last save that was not due is a save on exit.
+    """
+    midway = [[s for s in each.saves if s.step < each.piece.steps[-1]] for each in attempts]
+    interval = saves.interval_of(midway)
+    kept: list[int] = []
+    for attempt, following in pairwise(attempts):
+        kept += [save.step for save in attempt.saves]
+        passed_over = sum(step > following.resumed_from + 1 for step in kept)
+        kept = [step for step in kept if step <= following.resumed_from + 1]
+        if passed_over >= ROLLBACK_FROM.get(attempt.ended_by, math.inf):
+            attempt.ended_by = "rollback"
+        elif attempt.ended_by == "unknown" and attempt.saves and interval:
+            last = attempt.saves[-1]
+            since = last.step - (kept[-2] if len(kept) > 1 else 0)
+            was_due = min(last.step % interval[0], since % interval[0]) <= 1
+            is_final = last.step == following.resumed_from >= attempt.piece.steps[-1]
+            if is_final and last.is_named and not was_due:
+                attempt.ended_by, last.on_exit = "clean_exit", True
 
 
 def _mark_unexplained_limits(attempts: Sequence[Rebuilt]) -> None:
@@ -158,15 +187,19 @@ def find(
     for place, piece in enumerate(pieces):
         before, after = between[place : place + 2]
         own = marks.between(starts_at[place], math.nextafter(ends_at[place + 1], -math.inf))
-        own_saves = saves.from_marks(piece, [*own, *_lives(after)[0]], timed)
+        own_saves = saves.from_marks(piece, [*own, *endings.lives(after)[0]], timed)
         resumed_from, is_stated = _resumed_from(piece, before, saved, stride)
         attempt = Rebuilt(piece, resumed_from, is_stated, before, after, own_saves)
         if not place:
             early = [mark for mark in before if mark.step == piece.steps[0]]
             attempt.opening_saves = saves.from_marks(piece, early, timed)
-        _note_ending(attempt, is_last=piece is pieces[-1])
+        _note_skip(attempt, saved)
+        _note_ending(attempt, own, is_last=piece is pieces[-1])
         attempts.append(attempt)
         saved.update(save.step for save in own_saves)
+    for attempt, following in pairwise(attempts):
+        attempt.lost_steps = max(int(attempt.piece.steps[-1]) - following.resumed_from, 0)
+    _note_choices(attempts)
     if timed:
         _mark_unexplained_limits(attempts)
     return attempts

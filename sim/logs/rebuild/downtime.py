@@ -8,7 +8,7 @@ from typing import Literal
 
 from sim.base.units import HOUR
 from sim.logs.rebuild.attempts import SHORTEST_LIMIT_S, Rebuilt
-from sim.logs.steps import ENDINGS, Kind
+from sim.logs.steps import Kind
 
 Sort = Literal["crash", "hang", "planned", "outage"]
 
@@ -29,19 +29,14 @@ class Downtime:
     start_up_s: float | None  # from the next one's first line
 
 
-def _unnoticed_s(attempt: Rebuilt) -> float | None:
-    errors = [mark.time for mark in attempt.after if mark.kind in ENDINGS]
-    return max(errors[0] - attempt.end_at, 0.0) if errors else None
-
-
 def _sort(attempt: Rebuilt, period_s: float) -> Sort:
-    if attempt.ended_by == "cancelled":
+    if attempt.ended_by in ("cancelled", "rollback"):
         return "outage"  # somebody stopped it, and started it again when they chose
     if not attempt.is_fault:
         return "planned"
-    timed_out = attempt.ending is not None and attempt.ending.kind is Kind.HANG
+    timed_out = attempt.cause == "hang"
     stall_s = max((save.stall_s or 0.0 for save in attempt.saves), default=0.0)
-    was_slow = (_unnoticed_s(attempt) or 0.0) > 2 * period_s + stall_s + QUICKEST_HANG_S
+    was_slow = (attempt.detect_s or 0.0) > 2 * period_s + stall_s + QUICKEST_HANG_S
     return "hang" if timed_out or was_slow else "crash"
 
 
@@ -65,7 +60,7 @@ def find(attempts: Sequence[Rebuilt], period_s: float) -> list[Downtime]:
             start_up_s = min(max(following.start_at - following.opened_at, 0.0), seconds)
         if _is_outage(seconds, sort, usual_s):
             sort = "outage"
-        downtimes.append(Downtime(seconds, sort, _unnoticed_s(attempts[place]), start_up_s))
+        downtimes.append(Downtime(seconds, sort, attempts[place].detect_s, start_up_s))
     return downtimes
 
 

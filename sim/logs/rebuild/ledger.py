@@ -1,15 +1,16 @@
 """From a run's attempts to its ledger, in which every second is booked once."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import pairwise, zip_longest
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sim.logs.clock import Floats, Steps
 from sim.logs.rebuild import pace, saves
-from sim.logs.rebuild.attempts import Rebuilt
+from sim.logs.rebuild.attempts import HURRIED, Rebuilt
 from sim.logs.rebuild.pace import Gaps, Pace
 from sim.logs.rebuild.saves import Save
 
@@ -41,25 +42,25 @@ class _Track:
         self.firsts: Steps = np.concatenate([piece.steps[:-1] for piece in pieces])
         self.lasts: Steps = np.concatenate([piece.steps[1:] for piece in pieces])
         self.counts: Floats = (self.lasts - self.firsts).astype(float)
+        self.slow_s = np.zeros(len(self.seconds))  # what has been taken out of `seconds`
         bounds = np.cumsum([0, *(len(piece.steps) - 1 for piece in pieces)]).tolist()
         self.own = [range(first, beyond) for first, beyond in pairwise(bounds)]
         whole_seconds = all((piece.times[:1000] % 1 == 0).all() for piece in pieces)
         self.tick_s = 1.0 if whole_seconds else 0.001
 
-    def gap_of(self, place: int, save: Save) -> int | None:
-        """The gap that holds a save of the attempt at `place`, unless it follows the last stamp."""
-        own = self.own[place]
-        steps = self.attempts[place].piece.steps
-        within = int(np.searchsorted(steps, save.step, side="right")) - 1
-        return own[within] if 0 <= within < len(own) else None
+    def placed_saves(self) -> Iterator[tuple[int, Save]]:
+        """Each save with the gap that holds it. One that follows the last stamp has none."""
+        for attempt, own in zip(self.attempts, self.own, strict=True):
+            for save in attempt.saves:
+                within = int(attempt.piece.steps.searchsorted(save.step, side="right")) - 1
+                if 0 <= within < len(own):
+                    yield own[within], save
 
     def saves_in(self) -> Floats:
         """How many saves each gap holds."""
         counts = np.zeros(len(self.seconds))
-        for place, attempt in enumerate(self.attempts):
-            for save in attempt.saves:
-                if (gap := self.gap_of(place, save)) is not None:
-                    counts[gap] += 1
+        for gap, _ in self.placed_saves():
+            counts[gap] += 1
         return counts
 
     def find_pace(self, printed_s: Sequence[float]) -> Pace | None:
@@ -67,11 +68,31 @@ class _Track:
         seconds = self.seconds
         if not is_plain.any():  # a save in every gap: its stall, if stated, comes off
             seconds = seconds.copy()
-            for place, attempt in enumerate(self.attempts):
-                for save in attempt.saves:
-                    if (gap := self.gap_of(place, save)) is not None:
-                        seconds[gap] = max(seconds[gap] - (save.stall_s or 0.0), 0.0)
+            for gap, save in self.placed_saves():
+                seconds[gap] = max(seconds[gap] - (save.stall_s or 0.0), 0.0)
         return pace.find(Gaps(seconds, self.counts, is_plain, self.tick_s), printed_s)
+
+    def drop_skipped(self, found: Pace) -> None:
+        """Where the step's number leaps, count only the steps that there was time for."""
+        possible = (self.seconds + self.tick_s) / np.maximum(found.local_s, DUST_S)
+        usual = np.median(self.counts) if len(self.counts) else 0
+        leaps = (self.counts > 2 * usual) & (possible < HURRIED * self.counts)
+        self.counts[leaps] = possible[leaps].round().clip(1, usual)
+
+    def take_out_slowdown(self, found: Pace, batch_changes: Sequence[int]) -> None:
+        """Move what slow stretches cost to `slow_s`, which leaves the gaps of a healthy job."""
+        unstalled_s = self.seconds.copy()
+        placed = list(self.placed_saves())
+        usual_s = np.median(self.surplus_s(found)[[gap for gap, _ in placed]]) if placed else 0.0
+        for gap, save in placed:
+            unstalled_s[gap] -= usual_s if save.stall_s is None else save.stall_s
+        batches = np.searchsorted(np.sort(batch_changes), self.lasts, side="right")
+        changes = np.flatnonzero(np.diff(batches)) + 1
+        parts = np.hsplit(np.stack([unstalled_s.clip(0), self.counts]), changes)
+        self.slow_s = np.concatenate(
+            [pace.slowdown_s(part[0], part[1], self.tick_s) for part in parts]
+        )
+        self.seconds -= self.slow_s
 
     def surplus_s(self, found: Pace) -> Floats:
         """The time in each gap that its steps do not explain."""
@@ -106,11 +127,9 @@ def _time_stalls(track: _Track, found: Pace) -> None:
     counts = track.saves_in()
     surplus_s = track.surplus_s(found)
     has_no_measure = counts.all() and found.count == len(counts)
-    for place, attempt in enumerate(track.attempts):
-        for save in attempt.saves:
-            gap = track.gap_of(place, save)
-            if gap is not None and save.stall_s is None and not has_no_measure:
-                save.stall_s = max(float(surplus_s[gap] / counts[gap]), 0.0)
+    for gap, save in track.placed_saves():
+        if save.stall_s is None and not has_no_measure:
+            save.stall_s = max(float(surplus_s[gap] / counts[gap]), 0.0)
 
 
 def _place_in_time(track: _Track, found: Pace) -> None:
@@ -121,7 +140,7 @@ def _place_in_time(track: _Track, found: Pace) -> None:
         paces_s = found.local_s[own.start : own.stop]
         attempt.step_s = float(paces_s.mean()) if own else found.step_s
         first_step_s = float(paces_s[0]) if own else found.step_s
-        unseen = int(piece.steps[0]) - attempt.resumed_from
+        unseen = int(piece.steps[0]) - attempt.resumed_from - attempt.skipped
         attempt.start_at = float(piece.times[0]) - unseen * first_step_s
         attempt.end_at = float(piece.times[-1])
         attempt.last_step = int(piece.steps[-1])
@@ -132,6 +151,13 @@ def _place_in_time(track: _Track, found: Pace) -> None:
         more_s = unseen * attempt.step_s + _closing_stall_s(attempt)
         attempt.last_step += unseen
         attempt.end_at = min(attempt.end_at + more_s, following.start_at)
+
+    for attempt, following in zip_longest(attempts, attempts[1:]):
+        down_s = following.start_at - attempt.end_at if following else math.inf
+        if attempt.down_at is not None:
+            attempt.detect_s = min(max(attempt.down_at - attempt.end_at, 0.0), down_s)
+        if following:
+            attempt.recover_s = down_s - (attempt.detect_s or 0.0)
 
 
 def _closing_stall_s(attempt: Rebuilt) -> float:
@@ -144,10 +170,12 @@ def _book(track: _Track, found: Pace, place: int, survives: int) -> dict[str, fl
     attempt = track.attempts[place]
     own = track.own[place]
     piece = attempt.piece
-    done_s = np.cumsum(track.counts[own.start : own.stop] * found.local_s[own.start : own.stop])
+    gaps = slice(own.start, own.stop)
+    done_s = np.cumsum(track.counts[gaps] * found.local_s[gaps])
+    slow_s = float(track.slow_s[gaps].sum())
     opening_s = float(piece.times[0]) - attempt.start_at
     closing_s = (attempt.last_step - int(piece.steps[-1])) * attempt.step_s
-    steps = [attempt.resumed_from, *piece.steps.tolist(), attempt.last_step]
+    steps = np.r_[attempt.resumed_from + attempt.skipped, piece.steps, attempt.last_step]
     computed_s = np.concatenate([[0.0, opening_s], opening_s + done_s])
     computed_s = np.append(computed_s, computed_s[-1] + closing_s)
     useful_s = float(np.interp(survives, steps, computed_s))
@@ -159,12 +187,13 @@ def _book(track: _Track, found: Pace, place: int, survives: int) -> dict[str, fl
     length_s = attempt.end_at - attempt.start_at
     stall_s = min(stall_s, length_s)
     # A median step can be longer than the mean one, and the parts have to add up.
-    scale = min((length_s - stall_s) / computing_s, 1.0) if computing_s else 0.0
-    other_s = length_s - stall_s - computing_s
+    scale = min((length_s - stall_s) / (computing_s + slow_s), 1.0) if computing_s else 0.0
+    other_s = length_s - stall_s - computing_s - slow_s
     return {
         "useful": useful_s * scale,
         "checkpoint_stall": stall_s,
         "lost_work": (computing_s - useful_s) * scale,
+        "slowdown": slow_s * scale,
         "other": other_s if other_s > DUST_S else 0.0,
     }
 
@@ -178,7 +207,9 @@ def _healthy_pauses_s(track: _Track, found: Pace) -> Floats:
     return track.surplus_s(found).compress(is_pause)
 
 
-def rebuild(attempts: Sequence[Rebuilt], printed_s: Sequence[float]) -> Books | None:
+def rebuild(
+    attempts: Sequence[Rebuilt], printed_s: Sequence[float], batch_changes: Sequence[int]
+) -> Books | None:
     """The run's books, or None if nothing shows how long a step takes.
 
     It completes `attempts` too: their starts and ends, and their saves' stalls.
@@ -190,6 +221,10 @@ def rebuild(attempts: Sequence[Rebuilt], printed_s: Sequence[float]) -> Books | 
     inferred = _infer_saves(track, found)
     if inferred:
         found = track.find_pace(printed_s) or found
+    track.drop_skipped(found)
+    track.take_out_slowdown(found, batch_changes)
+    if track.slow_s.any():
+        found = track.find_pace(printed_s) or found
     _time_stalls(track, found)
     _place_in_time(track, found)
 
@@ -198,6 +233,7 @@ def rebuild(attempts: Sequence[Rebuilt], printed_s: Sequence[float]) -> Books | 
     survives = attempts[-1].last_step
     for place in reversed(range(len(attempts))):
         booked = _book(track, found, place, survives)
+        attempts[place].lost_s = booked["lost_work"]
         for part, part_s in booked.items():
             seconds[part] += part_s
         others_s.append(booked["other"])

@@ -4,12 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import scipy
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from sim.logs.clock import Floats
 
 WINDOW = 21  # gaps, of which the median is the step time there
+SLOWER = 1.1  # than before and after it, for a stretch to be a slowdown
+SHORTEST_SLOWDOWN_S = 120
+AROUND = 200  # gaps on each side of one, which give the pace that it should have had
 COARSE = 20  # a clock is too coarse for gaps of under so many of its ticks
 
 
@@ -72,10 +75,46 @@ def find(gaps: Gaps, printed_s: Sequence[float]) -> Pace | None:
     step_s = _weighted_median(paces_s, steps)
     if len(paces_s) < WINDOW:
         return Pace(step_s, len(places), np.full(len(gaps.steps), step_s))
-    smooth_s = scipy.ndimage.median_filter(paces_s, WINDOW, mode="mirror")
+    smooth_s = _running_median(paces_s)
     return Pace(step_s, len(places), np.interp(np.arange(len(gaps.steps)), middles, smooth_s))
 
 
 def _steady(printed_s: Sequence[float]) -> bool:
     low_s, high_s = np.quantile(printed_s, [0.2, 0.8])
     return bool(high_s < 1.1 * low_s)
+
+
+def _running_median(values: Floats) -> Floats:
+    windows = sliding_window_view(np.pad(values, WINDOW // 2, "reflect"), WINDOW)
+    blocks = np.array_split(windows, len(windows) // 10_000 + 1)  # which keep the memory small
+    return np.concatenate([np.sort(block)[:, WINDOW // 2].copy() for block in blocks])
+
+
+def slowdown_s(seconds: Floats, steps: Floats, tick_s: float) -> Floats:
+    """What each gap loses to a stretch that is slower than both before and after it.
+
+    The gaps are of one batch size, and without their stalls. A stretch of under half the `WINDOW`
+    shows only as pauses.
+    """
+    lost_s = np.zeros(len(steps))
+    if len(steps) < WINDOW:
+        return lost_s
+    smooth_s = _running_median(seconds / steps)
+    floor_s = np.maximum(*(np.minimum.accumulate(smooth_s[::way])[::way] for way in (1, -1)))
+    is_slow = smooth_s > SLOWER * floor_s
+    is_paused = seconds > 1.5 * smooth_s * steps + tick_s
+    seconds = np.where(is_paused, smooth_s * steps, seconds)
+
+    def pace_s(places: NDArray[np.intp]) -> float:
+        return float(seconds[places].sum() / steps[places].sum())
+
+    healthy = np.flatnonzero(~is_slow)  # which has the first gap and the last
+    for first, beyond in np.flatnonzero(np.diff(is_slow, prepend=0, append=0)).reshape(-1, 2):
+        if seconds[first:beyond].sum() < SHORTEST_SLOWDOWN_S:
+            continue
+        stretch, place = np.arange(first, beyond), healthy.searchsorted(first)
+        sides = healthy[max(place - AROUND, 0) : place], healthy[place : place + AROUND]
+        usual_s = max(map(pace_s, sides))
+        if pace_s(stretch) > SLOWER * usual_s:
+            lost_s[stretch] = seconds[stretch] - usual_s * steps[stretch]
+    return lost_s

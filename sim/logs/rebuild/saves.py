@@ -21,6 +21,8 @@ class Save:
     stall_s: float | None = None
     stall_ended_at: float | None = None
     usable_at: float | None = None
+    is_named: bool = False  # a line gives its step
+    on_exit: bool = False  # made because the job stopped, and not because one was due
 
     @property
     def write_s(self) -> float | None:
@@ -45,10 +47,17 @@ def from_marks(piece: Piece, marks: Sequence[Mark], timed: bool) -> list[Save]:
         if step is None:
             follows = newest and mark.kind is not Kind.SAVE_BEGINS and _is_open(newest, mark)
             step = newest.step if newest and follows else _step_at(piece, mark.time)
+        elif (
+            mark.kind is Kind.STALL_ENDS
+            and newest
+            and not (newest.is_named or newest.stall_ended_at)
+        ):
+            by_step.setdefault(step, by_step.pop(newest.step)).step = step  # only its end names it
         save = by_step.setdefault(step, Save(step))
         if mark.kind is not Kind.USABLE:
             newest = save
         _note(save, mark, timed)
+        save.is_named |= mark.step is not None
     return sorted(by_step.values(), key=lambda save: save.step)
 
 
@@ -70,7 +79,8 @@ def _step_at(piece: Piece, at: float) -> int:
 
 def _note(save: Save, mark: Mark, timed: bool) -> None:
     if mark.kind is Kind.SAVE_BEGINS:
-        if save.began_at is None and timed:
+        is_surer = mark.step is not None and not save.is_named
+        if timed and (save.began_at is None or is_surer):
             save.began_at = mark.time
     elif mark.kind is Kind.STALL_ENDS:
         stall_s = mark.seconds
@@ -84,11 +94,17 @@ def _note(save: Save, mark: Mark, timed: bool) -> None:
 
 
 def interval_of(saves_by_attempt: Sequence[Sequence[Save]]) -> tuple[int, int] | None:
-    """The usual steps between two saves, and how many pairs show it."""
-    counts = [np.diff([save.step for save in saves]) for saves in saves_by_attempt if saves]
-    pairs = np.concatenate([np.zeros(0), *counts])
+    """The usual steps between two periodic saves, and how many pairs show it.
+
+    Where no attempt has two, those of different attempts count, if they lie on one grid.
+    """
+    steps = [[save.step for save in saves if not save.on_exit] for saves in saves_by_attempt]
+    pairs = np.concatenate([np.zeros(0), *map(np.diff, steps)])
     if not len(pairs):
-        return None
+        every = np.unique([step for own in steps for step in own])
+        pairs = np.diff(every)
+        if not len(pairs) or (every % pairs.min()).any():
+            return None
     return int(np.quantile(pairs, 0.5, method="higher")), len(pairs)
 
 

@@ -1,0 +1,88 @@
+"""The lines that say why an attempt ended, whatever the framework. `rebuild.endings` weighs them.
+
+A row with a cause is a *root*. One without is an echo, which may still give a host or a time. All
+that an expression matches is quoted as evidence, so it matches no free text. Of the rows that fit
+a line the first is taken, as a watchdog's or Python's error often wraps the real one.
+"""
+
+from sim.logs.formats.frameworks import MarkLine
+from sim.logs.steps import Cause, Kind
+
+_BUILT_IN = "name|type|value|key|index|attribute|assertion|import|notfound|division|implemented"
+
+# The cause, a cue, and the expression. Shapes have no digits, so an Xid is told by its words.
+_ERRORS: tuple[tuple[Cause | None, str, str], ...] = (
+    ("gpu_memory", "error", "(?:uncorrectable|uncontained) (?:double bit|ecc) error"),
+    ("nvlink", "error", "uncorrectable nvlink error|invalid access of peer gpu memory"),
+    ("gpu", "error", "cuda error: (?:unknown error|unspecified launch failure)"),
+    ("gpu", "fallen off", "fallen off the bus"),
+    ("code", "error", "device-side assert triggered|illegal memory access"),
+    (
+        "network",
+        "got completion",
+        r"got completion (?:from peer|with error)(?=<gap>(?:status=|error |\()00\b)",
+    ),
+    ("network", "nccl warn", "port error|async fatal event"),
+    ("out_of_memory", "out of memory", "cuda (?:error: )?out of memory"),
+    ("out_of_memory", "error", "cublas_status_alloc_failed|resource_exhausted: out of memory"),
+    ("host_memory", "error", "oom.kill event"),
+    ("storage", "error", "disk quota exceeded|no space left on device"),
+    ("storage", "error", "stale file handle|input/output error"),
+    ("storage", "error", "pytorchstreamwriter failed writing|unexpected pos"),
+    ("nan", ", node ", r"rank <rank>, node <host>, device \d++(?=<gap>\bnan\b)"),
+    ("nan", "result nan", "unexpected result nan(?: on rank <rank>)?"),
+    ("nan", "nan ", "found nan in local|nan loss encountered"),
+    ("nan", "not finite", "is not finite on at least one rank"),
+    ("hang", "watchdog ", "watchdog got stuck for"),
+    ("hang", "heartbeat", "did not get subsequent heartbeat"),
+    (None, "error", "remote process exited|connection (?:closed|reset) by (?:remote )?peer"),
+    (None, "error", "dist(?:store|network|backend)error|recvvalue failed"),
+    ("code", "error", rf"\b[a-z]{{0,12}}(?:{_BUILT_IN})error(?=:)"),
+    ("code", "error", r"runtimeerror(?=: (?!.*(?:nccl|cuda|gloo|connect|signal|time|socket)))"),
+)
+
+_TASK = r"srun: error: <host>: task <rank>: "
+_CANCELLED = r"cancelled at [\dt:.-]{19,26}+ "
+_SIGNALS = "sig(?:term|usr0)"
+
+
+def _slurm(kind: Kind, reason: str, cause: Cause | None = None) -> MarkLine:
+    """The host on such a line is the job's first, and not the one that failed."""
+    return MarkLine(kind, "cancelled at ", _CANCELLED + reason, stamp_follows=True, cause=cause)
+
+
+REASON_LINES = (
+    _slurm(Kind.TIME_LIMIT, "due to time limit"),
+    _slurm(Kind.PREEMPTED, "due to (?:preemption|job requeue)"),
+    _slurm(Kind.FAULT, "due to node failure", "node"),
+    _slurm(Kind.FAULT, "due to task failure"),
+    _slurm(Kind.CANCELLED, r"(?=due to |\*\*\*)"),
+    MarkLine(Kind.FAULT, "error", "node failure on <host>", cause="node"),
+    MarkLine(Kind.FAULT, "error", _TASK + "out of memory", cause="host_memory"),
+    MarkLine(Kind.PREEMPTED, "this job is ", "this job is preempted"),
+    MarkLine(Kind.TIME_LIMIT, "this job is ", "this job is timed-out"),
+    MarkLine(Kind.PREEMPTED, "checkpoint", "preemption detected"),
+    MarkLine(
+        Kind.CANCELLED, "sig", r"received \d death signal|got signal: \d\b"
+    ),  # 1 or 2, by hand
+    MarkLine(Kind.SIGNAL, "sig", r"received \d\d death signal|got signal: \d\d\b"),
+    MarkLine(Kind.SIGNAL, "sig", rf"(?:received|caught|bypassing) (?:signal:? )?{_SIGNALS}"),
+    MarkLine(Kind.SIGNAL, "sig", f"{_SIGNALS} received|received termination signal"),
+    MarkLine(Kind.SIGNAL, "sig", "killed by signal: terminated"),
+    MarkLine(
+        Kind.HANG,
+        "watchdog ",
+        "watchdog caught collective operation timeout(?=(?:<gap>ran for <seconds> m)?)",
+        unit_s=1e-3,
+        cause="hang",
+    ),
+    MarkLine(Kind.HANG, "timed out w", "timed out waiting <seconds>ms", unit_s=1e-3, cause="hang"),
+    *(MarkLine(Kind.ERROR, cue, words, cause=cause) for cause, cue, words in _ERRORS),
+    MarkLine(Kind.FAULT, "exit", r"failed \(exitcode: -?\d++\)?|exits with return code = -?\d*+"),
+    MarkLine(Kind.FAULT, "error", _TASK + "(?:exited with exit code|killed|segmentation|aborted)"),
+    MarkLine(
+        Kind.FAULT, "error", r"tasks? [\d,-]++: (?:exited with exit|killed|segmentation|abort)"
+    ),
+    MarkLine(Kind.FAULT, "host      : ", "host      : <host>"),  # in torchrun's summary
+    MarkLine(Kind.FAULT, "worker group failed", "worker group failed"),
+)
