@@ -22,6 +22,6 @@ On each attempt, what the log cannot show is None:
     ended_at      the date of the line that tells of its end, or else of its last step
     failed_starts a `Mark` for each launch after it that died before a step
     detect_s      from its last known step until the job was seen to be down
-    recover_s     the rest of the downtime (all of it, with no `detect_s`), up to the next first step
+    recover_s     the rest of the downtime, or all of it with no `detect_s`
     lost_steps    its steps that were thrown away, which took `lost_s`
 """

@@ -3,6 +3,9 @@
 A row with a cause is a *root*. One without is an echo, which may still give a host or a time. All
 that an expression matches is quoted as evidence, so it matches no free text. Of the rows that fit
 a line the first is taken, as a watchdog's or Python's error often wraps the real one.
+
+Every digit is 0 here, so a signal or a status is told by its count of digits, and an Xid only by
+its words.
 """
 
 from sim.logs.formats.frameworks import MarkLine
@@ -10,7 +13,7 @@ from sim.logs.steps import Cause, Kind
 
 _BUILT_IN = "name|type|value|key|index|attribute|assertion|import|notfound|division|implemented"
 
-# The cause, a cue, and the expression. Shapes have no digits, so an Xid is told by its words.
+# The cause, a cue, and the expression.
 _ERRORS: tuple[tuple[Cause | None, str, str], ...] = (
     ("gpu_memory", "error", "(?:uncorrectable|uncontained) (?:double bit|ecc) error"),
     ("nvlink", "error", "uncorrectable nvlink error|invalid access of peer gpu memory"),

@@ -148,7 +148,8 @@ def is_day_first(dates: set[tuple[int, int]]) -> bool | None:
 class Calendar:
     """Reads the times of one file, in order. It fills in the years and dates that they leave out.
 
-    Until a line has a year, times are taken to be the last such before `modified_at`.
+    Until a line has a year, times are taken to be the last such before `modified_at`. A leap day
+    settles the year of its own file only.
     """
 
     def __init__(self, modified_at: float, day_first: bool | None = None) -> None:
