@@ -41,7 +41,6 @@ def test_what_the_log_does_not_show_is_listed_as_assumed(cli):
         "checkpoint.interval",
         "checkpoint.stall",
         "checkpoint.persist",
-        "job.duration",
     }
 
 
