@@ -184,7 +184,7 @@ def test_the_timeout_is_shortened_once_after_the_first_step(c10d, call, name):
 )
 def test_history_follows_todays_interval_if_that_is_a_habit(written, today_s, lasting, count):
     scenario = sim.load("16k_blocking", {"job.step_time": "6s", "checkpoint.interval": written})
-    shared = {"job": prepare(scenario), "settings": {}, "has_notice": False}
+    shared = {"job": prepare(scenario), "settings": {}, "has_notice": False, "bytes_a_day": None}
     today, recommended = Stub(interval_s=today_s, **shared), Stub(interval_s=600, **shared)
     texts = pasting.lines(scenario, today, recommended, None, True).texts
     assert texts["Megatron-LM"].split()[:2] == ["--save-interval", str(lasting)]

@@ -164,8 +164,14 @@ def test_random_faults_are_seldom_called_a_bug():
 
 
 def test_few_restarts_give_a_range_and_more_a_tail_with_their_mean():
-    few = measured(*crashing([50, 90], [205, 405]).streams)
+    few = measured(*crashing([50, 90], [200.5, 400.5]).streams)
     assert {each.key: each.value for each in few.settings}["restart.init"] == "100s to 900s"
-    downs_s = [205, 215, 225, 235, 1525]
+    downs_s = [
+        200.5,
+        210.5,
+        220.5,
+        230.5,
+        1520.5,
+    ]  # the crash shows half a second after the last step
     init = measured(*crashing([50, 90, 130, 70, 30], downs_s).streams).scenario.restart.init
     assert (init.median, init.mean_s) == pytest.approx((220, 476), rel=1e-3)

@@ -106,7 +106,7 @@ def test_planned_stops_go_to_the_scheduler():
     assert scenario.checkpoint.fits_in(scenario.scheduler.notice)
     assert not scenario.scheduler.preempt_notice
     assert scenario.scheduler.queue_wait.median == pytest.approx((HOUR + 600) / 2)
-    assert (scenario.restart.init, scenario.recovery.replace_node.time) == (240, 370)
+    assert (scenario.restart.init, scenario.recovery.replace_node.time) == (240, 399.5)
     assert result.scenario.failures.observed.failures == result.faults
     assert result.scenario.is_assumed("scheduler.notice")
     assert sim.run(sim.load(scenario, {"simulation.runs": 2}), workers=1).simulated.saved_stops
@@ -171,7 +171,7 @@ def test_a_weekend_counts_in_the_goodput_and_not_in_the_restart_cost(usual):
         job.train(count).stop(Kind.FAULT, 300)
     result = measured(*job.train(50).streams, draws=self_check.MOST_DRAWS)
     assert result.goodput == pytest.approx(job.shares["useful"])
-    assert (result.restart_s, result.scenario.restart.init) == (300, 295)
+    assert (result.restart_s, result.scenario.restart.init) == (300, 299.5)
     assert result.attempts[0].is_outage
     assert result.self_check.agrees
 

@@ -58,7 +58,7 @@ def test_numpy_scalars_and_times_deep_in_a_scenario(job):
         ({"checkpoint.stall": np.timedelta64(1, "M")}, "months differ"),
         ({"checkpoint.stall": pd.NaT}, "does not fit"),
         ({"checkpoint.stall": timedelta(seconds=-1)}, "is negative"),
-        ({"checkpoint.stall": np.arange(2)}, "takes one value"),
+        ({"checkpoint.stall": np.arange(3)}, "takes one value"),
         ({"checkpoint.stall": "1s", "checkpoint.stall_s": 1}, "given twice"),
         ({"checkpoint.stall": "1s", "checkpoint": {"stall_s": 1}}, "given twice"),
         *(

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 
 from sim.advice.settings import notice, spelling
 from sim.advice.settings.spelling import Wanted
+from sim.base.messages import Message, either
 from sim.montecarlo.prepared import Prepared
 
 
@@ -38,7 +39,7 @@ class Pasted(NamedTuple):
 
 _IN_A_RECIPE = "In your recipe's function, before it returns config."
 _KEEPS_ALL = "This keeps every checkpoint. To bound the storage, keep {count}."
-_PLAN_AGAIN = "It cannot save on the notice that this plan counts on: plan again with --framework"
+_NO_HANDLER = "It cannot save on the notice that this plan counts on: plan again with "
 
 FRAMEWORKS = (
     Framework(
@@ -145,7 +146,8 @@ def settings(wanted: Wanted) -> Pasted:
     pasted = Pasted({}, {}, wanted.timeout_s)
     for framework in FRAMEWORKS:
         if wanted.notice_s and not framework.signal and not wanted.has_handler:
-            pasted.notes[framework.name] = f"{_PLAN_AGAIN} {framework.id}."
+            choice = either(f"--framework {framework.id}", f"job.framework: {framework.id}")
+            pasted.notes[framework.name] = Message(_NO_HANDLER, choice, ".")
             continue
         lines = [*_batch_script(framework, wanted.notice_s), *framework.spell(wanted)]
         if text := "\n".join(filter(None, lines)):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from sim.advice.doubts import draws
 from sim.advice.doubts.panel import Panel
 from sim.advice.tuning import sawtooth
-from sim.advice.tuning.trial import Trial, Tuner
+from sim.advice.tuning.trial import Trial, Tuner, is_over_too_soon
 from sim.advice.tuning.worse import AS_GOOD
 from sim.montecarlo import paired
 from sim.montecarlo.paired import Estimate, Gain
@@ -104,7 +104,7 @@ def intervals(scenario: Scenario, tuned: Trial, today: Choice, tuner: Tuner) -> 
     judge = _Judge(scenario, job, today, tuner)
     has_best = tuned.edge != "high" and not job.free_checkpoints
     best_s = judge.across.best_s(tuned) if has_best else today.storage_s
-    if tuned.interval_s >= job.length_s:  # no checkpoint pays, so one is enough
+    if is_over_too_soon(job):  # no checkpoint pays, so one is enough
         best_s = max(best_s, job.length_s / 2)
     choice = judge.settable(best_s, job.memory_interval_s)
 

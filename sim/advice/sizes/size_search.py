@@ -6,6 +6,7 @@ Each size has its own best intervals, the same failure rate for a GPU, and any p
 import math
 from bisect import bisect_left
 from collections.abc import Callable
+from dataclasses import replace
 from itertools import count
 
 import numpy as np
@@ -52,7 +53,8 @@ class _Sizes:
     def _tune(self, gpus: int) -> tuple[Size, Scenario]:
         scenario = on_gpus(self.scenario, gpus)
         job = prepare(scenario)
-        tuned = self.tuner.tune(self.tuner.for_a_fixed_time(job))
+        tuner = replace(self.tuner, simulates=bool(job.no_exact))  # a size's long-run goodput
+        tuned = tuner.tune(tuner.for_a_fixed_time(job))
         goodput = tuned.goodput
         finish_s = total = None
         if goodput >= HOPELESS:

@@ -53,6 +53,11 @@ class Trial:
         return paired.gain(self.estimate, other.estimate)
 
 
+def is_over_too_soon(job: Prepared) -> bool:
+    """Whether the job ends before a checkpoint would pay, even if every fault needed one."""
+    return (exact.best_interval(job.core) or 0) >= job.length_s
+
+
 def why_simulated(job: Prepared) -> str | None:
     """What the exact solution does not cover in `job`, or None if it holds."""
     cycle_s = (exact.best_interval(job.core) or 0) + job.core.restart_cost_s

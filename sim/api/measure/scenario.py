@@ -143,9 +143,15 @@ def _detection_s(run: Analysis, fault: Attempt) -> float:
 
 
 def _restarts_s(run: Analysis, attempts: Sequence[Attempt]) -> list[float]:
-    """The rest of each downtime after a fault, so that the two add up to what it took."""
+    """The rest of each downtime after a fault: what is neither detection nor unlogged training."""
+
+    def before_s(fault: Attempt) -> float:
+        if fault.repeats:
+            return 0.0
+        return run.period_s / 2 if fault.detect_s is None else fault.detect_s
+
     return [
-        max(each.down_s - _detection_s(run, each) - (0 if each.repeats else run.period_s / 2), 0.0)
+        max(each.down_s - before_s(each), 0.0)
         for each in attempts
         if each.is_fault and each.down_s is not None and not each.is_outage
     ]

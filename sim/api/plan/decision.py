@@ -8,6 +8,7 @@ from sim.advice.money.move import Saving
 from sim.advice.plan import Plan
 from sim.advice.settings import checkpoints
 from sim.advice.settings.decision import Outcome
+from sim.advice.tuning.trial import is_over_too_soon
 from sim.advice.tuning.worse import AS_GOOD
 from sim.base.units import show_duration, to_figures
 from sim.report.blocks import dates
@@ -161,7 +162,7 @@ def saving_sentence(plan: Plan) -> str:
     if not changes(plan):
         if plan.cannot_run:
             return "No checkpoint interval and no number of spares can mend that."
-        if plan.evidence.best.interval_s >= plan.job.length_s:
+        if is_over_too_soon(plan.job):
             return _TOO_SHORT
         if plan.evidence.best.edge == "high":
             return _NO_BEST

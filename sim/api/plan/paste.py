@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from sim.advice.plan import Plan
 from sim.advice.settings.frameworks import FRAMEWORKS, versions
+from sim.base.messages import Message
 from sim.base.units import show_duration
 from sim.report.page import Block, Code, Folded, Heading, Text
 
@@ -41,7 +42,7 @@ def others(plan: Plan) -> Iterator[Block]:
     blocks: list[Block] = []
     for name, note in plan.pasted.notes.items():
         if name in offered:
-            blocks.append(Text(f"{name}: {note}", "note"))
+            blocks.append(Text(Message(f"{name}: ", note), "note"))
             if name in plan.pasted.texts:
                 blocks.append(Code(plan.pasted.texts[name]))
     if blocks:
