@@ -109,7 +109,6 @@ class Prepared:
     memory: MemoryTier | None
     step_s: float | None
     crash_after_s: float | None  # the work from a full restart until a crash that repeats
-    crash_counts_steps: bool  # so slower steps put it off
     duration_s: float  # one of these two is infinite
     work_s: float
     simulation: Simulation

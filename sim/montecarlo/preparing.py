@@ -17,7 +17,6 @@ from sim.montecarlo.replay import Replay, load_replay
 from sim.scenario.checks import job as checks
 from sim.scenario.schema.scenario import FaultClass, Scenario, Scheduler
 from sim.scenario.schema.sections import as_lognormal
-from sim.scenario.schema.values import Steps
 
 DEFAULT_DURATION_S = 30.0 * DAY
 
@@ -125,7 +124,6 @@ def prepare(scenario: Scenario) -> Prepared:
         memory=_memory_tier(scenario),
         step_s=scenario.job.step_time,
         crash_after_s=scenario.seconds(crash_after) if crash_after else None,
-        crash_counts_steps=isinstance(crash_after, Steps),
         duration_s=math.inf if scenario.job.work else duration_s,
         work_s=scenario.work_left_s or math.inf,
         simulation=scenario.simulation,

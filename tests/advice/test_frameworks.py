@@ -105,7 +105,7 @@ def test_a_notice_needs_no_step_time_but_a_framework_that_can_use_it():
     for each in frameworks.FRAMEWORKS:
         can = each.id not in ("torchtitan", "maxtext")
         assert frameworks.saves_on_notice(each.id) == can == (each.name in pasted.texts)
-        assert (f"--framework {each.id}" in pasted.notes[each.name]) != can
+        assert (f"job.framework: {each.id}" in pasted.notes[each.name]) != can
 
 
 @pytest.mark.parametrize(("today", "kept"), [*COUNTS, (-1, -1)])

@@ -89,12 +89,8 @@ def test_a_measured_goodput_that_luck_cannot_explain_is_named(useful, is_far):
 def test_a_repeating_crash_sets_the_interval_and_is_the_first_project():
     result = sim.plan(LEAKING, workers=1)
     assert result.today.goodput == pytest.approx(2400 / (2640 + 40 + 180), abs=0.005)
-    assert result.recommended.settings["checkpoint.interval"] == "219 steps"
-    assert result.recommended.goodput == pytest.approx(2628 / (2640 + 20 + 180), abs=0.005)
+    assert result.recommended.settings["checkpoint.interval"] == "213 steps"  # 3% before it
+    assert result.recommended.goodput == pytest.approx(2556 / (2640 + 20 + 180), abs=0.005)
     assert result.roadmap[0].id == "repeating_crash"
     assert result.roadmap[0].goodput > 0.99
-
-
-def test_a_crash_after_a_time_leaves_room_for_slower_steps():
-    plan = bare_plan(LEAKING, {"failures.crash_after": "44m"})
-    assert plan.recommended.settings["checkpoint.interval"] == "213 steps"
+    assert "crashes every 44 min" in result.page().summary[0]

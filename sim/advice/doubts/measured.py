@@ -14,7 +14,7 @@ from sim.scenario.schema.scenario import Measured
 
 RUNS = 400
 BY_LUCK = (0.005, 0.995)  # of those runs
-FAR = 0.01  # of goodput
+FAR = 0.02  # of goodput
 _DOWN = ("detection", "attribution", "waiting", "restart", "queued")
 
 

@@ -144,7 +144,7 @@ def best(job: Prepared, measure: Measure, guess_s: float, smooth: Peak) -> Peak:
 def before_a_crash(job: Prepared, measure: Measure, others: Peak) -> Peak:
     """The best interval with a checkpoint just before a repeating crash, or else `others`."""
     assert job.crash_after_s
-    room_s = job.crash_after_s / (1 if job.crash_counts_steps else SLOWER_STEPS)
+    room_s = job.crash_after_s / SLOWER_STEPS  # it may come a little sooner, or steps be slower
     room_s -= job.persist_s * SLOWER_STEPS
     if room_s <= 0:
         return others

@@ -25,8 +25,6 @@ def _job(job: Prepared) -> Prepared:
         if rung
     }
     slower = job.with_memory_interval((job.memory_interval_s or 0) * SLOWER_STEPS)
-    if job.crash_after_s and job.crash_counts_steps:
-        slower = replace(slower, crash_after_s=job.crash_after_s * SLOWER_STEPS)
     return replace(slower, restart=restart, recovery=job.recovery.model_copy(update=rungs))
 
 

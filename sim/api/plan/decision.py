@@ -200,6 +200,14 @@ def caveats(plan: Plan) -> Iterator[Text]:
         yield Text("Storage checkpoints are free here, so the shorter the interval the better.")
 
 
+def repeating_crash(plan: Plan) -> Iterator[Text]:
+    """A known bug, which no setting mends."""
+    if crash_s := plan.job.crash_after_s:
+        yield Text(
+            f"It also crashes every {show_duration(crash_s)} of work. Fix that bug first.", "bad"
+        )
+
+
 def unproven_timeout(plan: Plan) -> Iterator[Text]:
     """What a shorter timeout would be worth, and what to measure before taking it."""
     if new := plan.unproven_timeout:
@@ -242,6 +250,7 @@ def summary(plan: Plan) -> list[str]:
         f"Today {percent(today.goodput, 1)} of its time is useful work: that share is its "
         f"goodput. {_ending(plan, today)}".strip()
     ]
+    paragraphs[0] += "".join(f" {note.text}" for note in repeating_crash(plan))
     changed = changes(plan)
     if not changed:
         interval = _period(today, today.interval_s)

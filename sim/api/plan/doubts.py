@@ -7,7 +7,7 @@ from sim.advice.doubts.ranking import Doubt
 from sim.advice.plan import Plan
 from sim.api.plan import forecast_charts
 from sim.report.blocks import assumptions, dates
-from sim.report.formatting import percent, short
+from sim.report.formatting import percent, rough_duration, short
 from sim.report.page import CHART_WIDTH, Chart, Text
 
 LEAST_SWING = 0.002  # of the time that work takes: a doubt that moves it less is worth no word
@@ -40,9 +40,10 @@ def first(plan: Plan) -> Iterator[str]:
         effect = f"goodput from {percent(low, 0)} to {percent(high, 0)}"
         if doubt.finish_low_s and doubt.finish_high_s:
             ends_s = sorted([doubt.finish_low_s, doubt.finish_high_s])
-            effect = "the finish from " + " to ".join(
-                dates.when(plan.schedule, end) for end in ends_s
-            )
+            early, late = (dates.when(plan.schedule, end_s) for end_s in ends_s)
+            effect = f"the finish from {early} to {late}"
+            if early == late:
+                effect = f"the finish by {rough_duration(ends_s[1] - ends_s[0])}"
         how = next(how for start, how in _HOW_TO_MEASURE.items() if doubt.key.startswith(start))
         if doubt.range in plan.scenario.ranges:
             yield f"Measure {short(doubt.key, 60)} first: it moves {effect}. {how}."

@@ -82,7 +82,11 @@ def fitted(plan: Plan, title: str) -> tuple[list[Block], int]:
     """As many blocks as fit, and how many of the warnings. The report has whatever is left out."""
     parts: dict[str, list[Block]] = {
         "job": [_job(plan)],
-        "decision": [decision.table(plan), *decision.caveats(plan)],
+        "decision": [
+            *decision.repeating_crash(plan),
+            decision.table(plan),
+            *decision.caveats(plan),
+        ],
         "saving": [Text(decision.saving_sentence(plan), "good")],
         "size": list(map(Text, sizes.for_the_deadline(plan))),
         "doubt": list(map(Text, doubts.first(plan))),
