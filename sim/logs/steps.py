@@ -102,7 +102,7 @@ class Stream:
         self.batch_changes: list[int] = []  # the first steps with another batch size
         self.dates: set[tuple[int, int]] = set()  # those like 03/02, which may be in either order
         self.day_first = False  # how they were read
-        self.sample_line = ""  # one that might hold a step, to show if none was found
+        self.sample_line = 0  # the number of one that might hold a step, if none was found
         self._pace_s = math.nan  # the time of a step, in the last gap
         self._merged = 0  # gaps since the last stamp that stays
         self._marked = True  # a mark has come since the last stamp

@@ -90,10 +90,10 @@ def test_thinning_keeps_a_pause_and_a_restart(tmp_path, monkeypatch):
     assert run.books.seconds == pytest.approx(expected)
 
 
-def test_a_file_with_no_step_shows_a_likely_line(tmp_path):
+def test_a_file_with_no_step_names_a_likely_line(tmp_path):
     updates = "".join(f"update {number} loss 2.5\n" for number in range(1, 4))
     stream = read(tmp_path, "Python 3.12\nbatch size 8\n" + updates)
-    assert (list(stream.steps), stream.sample_line) == ([], "update 1 loss 2.5")
+    assert (list(stream.steps), stream.sample_line) == ([], 3)
 
 
 UPDATES = (

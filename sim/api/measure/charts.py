@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from datetime import date
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
@@ -23,6 +24,7 @@ _STOPS = {
     "rollback": ("Rollback", "v", style.PINK),
 }
 MANY_ATTEMPTS = 40  # from which the markers are small
+MOST_TICKS = 8
 
 
 def progress(figure: Figure, result: MeasureFacts) -> None:
@@ -67,3 +69,9 @@ def weeks(figure: Figure, result: MeasureFacts) -> None:
     lower.locator_params(axis="y", integer=True)
     style.count_axis(lower.yaxis, "Faults")
     style.calendar_axis(lower.xaxis, result.began)
+    days = {
+        week.start_s: date.fromisoformat(week.starts_on) for week in result.weeks if week.starts_on
+    }
+    if mondays_s := [start_s for start_s, day in days.items() if day.weekday() == 0]:
+        ticks_s = mondays_s[:: -(-len(mondays_s) // MOST_TICKS)]
+        lower.set_xticks(ticks_s, [f"{days[tick_s]:%d %b\n%Y}" for tick_s in ticks_s])

@@ -270,7 +270,7 @@ def measure(
     paths = [logs] if isinstance(logs, str | os.PathLike) else list(logs)
     found = files.read(paths, pattern, progress)
     rebuilt = analyse(found.streams, wanted, found.name, timezone=zone, since=first, until=last)
-    reached = repeats.last_step(rebuilt.attempts[-1])
+    reached = repeats.latest_step(rebuilt)
     if total and total < reached:
         problem = f"is below the log's last step, {reached:,}. Give the whole job's steps."
         raise InputError(problem, given_as("--total-steps"))

@@ -121,14 +121,22 @@ def weeks(run: Analysis) -> Iterator[Week]:
     zero_at = run.attempts[0].start_at
     wall_s = run.attempts[-1].end_at - zero_at
     first_s = float(WEEK_S)
+    # The time before the first line joins that line's week, and makes none of its own.
+    opening_s = float(run.attempts[0].piece.times[0]) - zero_at
     if began := run.date_of(zero_at):
         monday = began.replace(hour=0, minute=0, second=0, microsecond=0)
         first_s -= (began - monday + timedelta(days=began.weekday())).total_seconds()
+        if first_s <= opening_s + 0.001:
+            first_s += WEEK_S
     edges_s = np.array([0.0, *np.arange(first_s, wall_s, WEEK_S), wall_s])
     useful_s = np.diff(_useful_until(run, run.books, edges_s))
     faults_s = [each.end_at - zero_at for each in run.attempts if each.is_fault]
     counts = np.histogram(faults_s, edges_s)[0].tolist()
     for place, (start_s, end_s) in enumerate(pairwise(edges_s.tolist())):
-        day = f"{began + timedelta(seconds=start_s + 0.001):%Y-%m-%d}" if began else None
+        day = (
+            f"{began + timedelta(seconds=max(start_s, opening_s) + 0.001):%Y-%m-%d}"
+            if began
+            else None
+        )
         goodput = min(float(useful_s[place]) / ((end_s - start_s) or 1), 1.0)
         yield Week(start_s, day, end_s - start_s, goodput, counts[place])

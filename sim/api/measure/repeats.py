@@ -15,6 +15,8 @@ LEAST_COUNT = 3
 LEAST_SHARE = 2 / 3  # of the attempts that got so far
 MOST_CHANCE = 0.003  # that random faults would fall so close together
 SCATTER = 0.02  # of the steps or the time since a start
+SCATTER_OF_A_CAUSE = 0.1  # for crashes that share one
+MOST_CHANCE_OF_A_CAUSE = 0.0003  # lower, as each cause is one more try
 
 
 @dataclass(frozen=True)
@@ -33,19 +35,28 @@ def last_step(attempt: Rebuilt) -> int:
     return max(attempt.last_step, int(attempt.piece.steps[-1]))
 
 
+def latest_step(run: Analysis) -> int:
+    """Where the job is now: the log's last step, even if a window ends before it."""
+    return int(run.runs[run.chosen].pieces[-1].steps[-1])
+
+
 def _cluster(
-    spans: Sequence[tuple[float, float]], faults: list[int], grain: float, from_a_start: bool
+    spans: Sequence[tuple[float, float]],
+    faults: list[int],
+    grain: float,
+    scatter: float = 0.0,
+    most_chance: float = MOST_CHANCE,
 ) -> list[int]:
     """The most `faults` that end their `spans` at one point, which few others get past.
 
-    The log places an end only to within `grain`.
+    The log places an end only to within `grain`. Spans from a start may `scatter` by a share too.
     """
     if len(faults) < LEAST_COUNT:
         return []
     firsts, lasts = np.array(spans, float).T
     ordered = sorted(faults, key=lambda place: lasts[place])
     ends = lasts[ordered]
-    room = np.maximum(SCATTER * ends, grain) if from_a_start else grain
+    room = np.maximum(scatter * ends, grain)
     beyond = np.searchsorted(ends, ends + room, side="right")
     counts = beyond - np.arange(len(ends))
     reached = np.searchsorted(np.sort(firsts), ends) - np.searchsorted(np.sort(lasts), ends)
@@ -54,20 +65,32 @@ def _cluster(
     mean_life = max((lasts - firsts).sum() / len(faults), grain)
     each = -np.expm1(-(ends[beyond - 1] - ends + grain) / mean_life)
     chances = scipy.special.bdtrc(np.maximum(counts - 2, 0), np.maximum(reached - 1, 1), each)
-    if not from_a_start:  # any fault might have been the first of them
+    if not scatter:  # any fault might have been the first of them
         chances *= len(faults) / counts
-    is_bug = (counts >= np.maximum(LEAST_COUNT, LEAST_SHARE * reached)) & (chances < MOST_CHANCE)
+    is_bug = (counts >= np.maximum(LEAST_COUNT, LEAST_SHARE * reached)) & (chances < most_chance)
     best = int(np.argmax(counts * is_bug))
     return sorted(ordered[best : beyond[best]]) if is_bug[best] else []
 
 
+def _largest_cluster(
+    run: Analysis, lengths: Sequence[float], faults: list[int], grain: float
+) -> list[int]:
+    """The most `faults` that come equally far after a start: closely, or loosely with one cause."""
+    spans = [(0.0, length) for length in lengths]
+    clusters = [_cluster(spans, faults, grain, SCATTER)]
+    for cause in filter(None, dict.fromkeys(run.attempts[place].cause for place in faults)):
+        alike = [place for place in faults if run.attempts[place].cause == cause]
+        clusters.append(_cluster(spans, alike, grain, SCATTER_OF_A_CAUSE, MOST_CHANCE_OF_A_CAUSE))
+    return max(clusters, key=len)
+
+
 def _after_a_start(run: Analysis, faults: list[int]) -> RepeatingCrash | None:
     steps = [last_step(each) - each.resumed_from for each in run.attempts]
-    by_steps = _cluster([(0, count) for count in steps], faults, run.stride, True)
+    by_steps = _largest_cluster(run, steps, faults, run.stride)
     lengths_s = [each.end_at - each.start_at for each in run.attempts]
     by_time = []
     if run.books:
-        by_time = _cluster([(0, length_s) for length_s in lengths_s], faults, run.period_s, True)
+        by_time = _largest_cluster(run, lengths_s, faults, run.period_s)
     if len(by_time) > len(by_steps):
         after_s = median(lengths_s[place] for place in by_time)
         return RepeatingCrash(len(by_time), after_s=after_s, places=by_time)
@@ -81,7 +104,7 @@ def find(run: Analysis) -> list[RepeatingCrash]:
     """The crash that comes after each start, and then the one at a fixed step, if there are any."""
     faults = [place for place, each in enumerate(run.attempts) if each.is_fault]
     spans = [(each.resumed_from, last_step(each)) for each in run.attempts]
-    stuck = _cluster(spans, faults, run.stride, False)
+    stuck = _cluster(spans, faults, run.stride)
     leak = _after_a_start(run, faults)
     # Attempts from one checkpoint fit both. It is a leak only if others fit that too.
     if leak and set(stuck) < set(leak.places):

@@ -3,14 +3,14 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from statistics import NormalDist, fmean, median, median_low, stdev
+from statistics import NormalDist, fmean, median, stdev
 
 import numpy as np
 import scipy  # whose submodules load on first use
 
 from sim.api import scenario_file
 from sim.api.measure.facts import Attempt, MeasureFacts
-from sim.api.measure.repeats import RepeatingCrash, last_step
+from sim.api.measure.repeats import RepeatingCrash, last_step, latest_step
 from sim.api.scenario_file import Setting, borrowed_rate, placeholder
 from sim.base.units import HOUR, MINUTE, show_duration
 from sim.logs.formats import frameworks as formats
@@ -111,20 +111,25 @@ def _failures(run: Analysis, gpus: int, faults: int) -> Iterator[Setting]:
 
 
 def _crash_after(run: Analysis, bug: RepeatingCrash) -> Iterator[Setting]:
-    """A crash at one step has no key: the job gets past it once, or never."""
+    """The earliest of the crashes, as a plan puts a checkpoint just before it.
+
+    A crash at one step has no key: the job gets past it once, or never.
+    """
     if bug.at_step is not None or not run.step_s:
         return
     crashed = [run.attempts[place] for place in bug.places]
-    steps = median_low(last_step(each) - each.resumed_from for each in crashed)
     # The model crashes before a save that is due then, so one that was kept needs a step more.
     kept_all = sum(not each.lost_steps and bool(each.saves) for each in crashed) > bug.count / 2
-    steps = max(steps + kept_all, 1)
+    counts = [
+        max(last_step(each) - each.resumed_from + (kept_all and not each.lost_steps), 1)
+        for each in crashed
+    ]
     work = (
-        f"{steps} steps"
+        f"{min(counts)} steps"
         if bug.after_steps
-        else _time(steps * median(each.step_s for each in crashed))
+        else _time(min(count * each.step_s for count, each in zip(counts, crashed, strict=True)))
     )
-    origin = f"{bug.count:,} crashes came this far after a start; remove it once the bug is fixed"
+    origin = f"the earliest of {bug.count:,} crashes after a start; remove it once the bug is fixed"
     yield Setting("failures.crash_after", work, origin)
 
 
@@ -218,8 +223,10 @@ def _restart(run: Analysis, restarts_s: list[float], limit_s: float) -> Iterator
         fulls_s, origin = restarts_s, after_a_fault
     elif start_ups := _start_up_s(run):
         fulls_s, origin = start_ups
+    elif restarts_s and fmean(restarts_s) <= fmean(planned_s):
+        fulls_s, origin = restarts_s, after_a_fault
     elif planned_s:
-        fulls_s, origin = [min(planned_s + restarts_s)], "the shortest downtime"
+        fulls_s, origin = [min(planned_s)], "the shortest downtime after a planned stop"
     else:
         origin = "the time from a job's start to its first step; the log has no restart"
         yield placeholder("restart.init", _time(min(10 * MINUTE, limit_s / 2)), origin)
@@ -316,7 +323,7 @@ def _checkpoint(run: Analysis) -> Iterator[Setting]:
     yield setting("checkpoint.persist", _time(write_s or 0.0), origin)
 
 
-def _job(run: Analysis) -> Iterator[Setting]:
+def _job(run: Analysis, bugs: Sequence[RepeatingCrash]) -> Iterator[Setting]:
     if run.step_s:
         step_s, origin = run.step_s, "the median step"
         local_s = run.books.pace.local_s if run.books else ()
@@ -325,12 +332,19 @@ def _job(run: Analysis) -> Iterator[Setting]:
             step_s, origin = last_s, f"the latest pace; the median is {show_duration(step_s)}"
         yield Setting("job.step_time", _time(max(step_s, 0.001)), origin)
     total = run.total_steps if run.step_s else None
-    if total:
+    done = latest_step(run)
+    stuck = [place for bug in bugs if bug.at_step is not None for place in bug.places]
+    stuck_at = max((last_step(run.attempts[place]) for place in stuck), default=None)
+    if stuck_at is not None and done <= stuck_at and done != total:
+        origin = (
+            f"no work, so no finish: the job crashes at step {stuck_at:,} and has not passed it"
+        )
+        yield placeholder("job.duration", "30d", origin)
+    elif total:
         yield Setting("job.work", f"{total} steps", "the whole job's steps")
     else:
         origin = "how long your job will run; for its finish, put work: N steps in its place"
         yield placeholder("job.duration", "30d", origin)
-    done = last_step(run.attempts[-1]) - run.attempts[-1].lost_steps
     if total and done >= total:
         origin = "the job has finished, so a plan is for another like it"
         yield Setting("job.done", f"{done} steps", origin, is_off=True)
@@ -371,7 +385,7 @@ def suggest(
         *_restart(run, _restarts_s(run, attempts), limit[0] if limit else math.inf),
         *_scheduler(run, limit),
         *_checkpoint(run),
-        *_job(run),
+        *_job(run, bugs),
         *_framework(run),
         *_measured(run),
     ]

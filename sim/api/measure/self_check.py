@@ -78,10 +78,12 @@ class _Replayer:
         return recorded.seconds
 
     def _stretch(self, place: int, length_s: float, stall_s: float) -> dict[str, float]:
-        """The ledger of `length_s` of training. Other pauses are part of the work, as measured."""
+        """The ledger of `length_s` of training. Slowdown and pauses stretch the work."""
         attempt = self.run.attempts[place]
         computing_s = (attempt.last_step - attempt.resumed_from) * attempt.step_s
-        paused = self.books.others_s[place] / ((computing_s + self.books.others_s[place]) or 1)
+        other_s, slow_s = self.books.others_s[place], self.books.slowdowns_s[place]
+        busy_s = (computing_s + other_s + slow_s) or 1
+        paused = (other_s + slow_s) / busy_s
         interval_s = self.interval_steps * attempt.step_s / max(1 - paused, 1e-9)
         model = replace(
             self.blank.model,
@@ -95,6 +97,9 @@ class _Replayer:
             if _saved_as_it_stopped(attempt, self.run.attempts[place + 1]):
                 model = replace(model, persist_s=0.0)
                 notice_s = max(stall_s, 1e-6)
+            elif not len(self.writes_s) and not attempt.lost_steps:
+                # The restart shows that the last write had landed, which a guess must not undo.
+                model = replace(model, persist_s=min(model.persist_s, self.write_bounds_s[0]))
             model = replace(
                 model,
                 time_limit_s=length_s,
@@ -108,7 +113,8 @@ class _Replayer:
             "useful": useful_s * (1 - paused),
             "checkpoint_stall": played.totals.checkpoint_stall,
             "lost_work": lost_s * (1 - paused),
-            "other": (useful_s + lost_s) * paused,
+            "slowdown": (useful_s + lost_s) * slow_s / busy_s,
+            "other": (useful_s + lost_s) * other_s / busy_s,
         }
 
     def draw(self) -> list[float]:

@@ -59,7 +59,7 @@ def read(source: Source, pattern: re.Pattern[str] | None, day_first: bool | None
     stream.dates, stream.day_first = reader.calendar.dates, bool(reader.calendar.day_first)
     if not stream.steps:
         stream.framework = PLAIN.name
-        stream.sample_line = reader.sample_line
+        stream.sample_line = reader.sample[0]
     return stream
 
 
@@ -82,7 +82,7 @@ class _Reader:
         self.pattern = pattern
         self.recorder = Recorder(source.name)
         self.calendar = Calendar(source.modified_at, day_first)
-        self.sample_line = ""
+        self.sample = 0, ""  # a line's number and its text
         self.pages = 0
         self.lines = 0  # on the earlier pages
         self.batch = math.nan
@@ -112,11 +112,11 @@ class _Reader:
         if rows and rows.elapsed_s is None:
             self._note_the_job(rows)
         self._record(page, rows, said, times)
-        self.lines += len(page.newlines)
         self.pages += 1
         if not self.recorder.stream.steps and self.pages <= PAGES_SAMPLED:
-            lines = page.original.splitlines()[:LINES_OF_OPENING]
-            self.sample_line = _likeliest([self.sample_line, *lines])
+            lines = page.original.split("\n")[:LINES_OF_OPENING]
+            self.sample = _likeliest([self.sample, *enumerate(lines, self.lines + 1)])
+        self.lines += len(page.newlines)
 
     def _by_pattern(self, page: Page, pattern: re.Pattern[str]) -> Rows | None:
         rows = page.steps_by(pattern)
@@ -124,9 +124,9 @@ class _Reader:
         stream.framework = BY_PATTERN
         if rows and rows.elapsed_s is not None and not stream.steps:
             if np.isnan(rows.elapsed_s).all():
-                found = page.original[rows.spans.starts[0] :].splitlines()[0]
+                line = self.lines + 1 + int(page.newlines.searchsorted(rows.spans.starts[0]))
                 problem = (
-                    f"finds no time in its group time, at {quote(found)} in {stream.source}. "
+                    f"finds no time in its group time, on line {line} of {stream.source}. "
                     "Put it around all of one, like 2026-03-02 10:15:07, or leave it out."
                 )
                 raise InputError(problem, given_as("--pattern"))
@@ -266,14 +266,16 @@ def _borrow(rows: Rows, times: Floats, lent: Rows, lent_times: Floats) -> None:
         times[borrows] = lent_times[places[borrows]]
 
 
-def _likeliest(lines: list[str]) -> str:
-    """The line that most looks as if it told of a step: one of a kind that is often repeated."""
-    by_shape: dict[str, list[str]] = {}
-    for line in filter(None, (line[:LONGEST_SAMPLE].strip() for line in lines)):
-        by_shape.setdefault(re.sub(r"[\d ]+", "0", line), []).append(line)
+def _likeliest(lines: list[tuple[int, str]]) -> tuple[int, str]:
+    """The numbered line that most looks as if it told of a step: one of an often repeated kind."""
+    by_shape: dict[str, dict[str, int]] = {}
+    for number, whole in lines:
+        if line := whole[:LONGEST_SAMPLE].strip():
+            by_shape.setdefault(re.sub(r"[\d ]+", "0", line), {}).setdefault(line, number)
 
-    def promise(alike: list[str]) -> tuple[bool, bool, int]:
-        has_number = any(map(str.isdigit, alike[0]))
-        return has_number, bool(_LIKELY_WORDS.search(alike[0])), len(set(alike))
+    def promise(alike: dict[str, int]) -> tuple[bool, bool, int]:
+        first = next(iter(alike))
+        return any(map(str.isdigit, first)), bool(_LIKELY_WORDS.search(first)), len(alike)
 
-    return max(by_shape.values(), key=promise, default=[""])[0]
+    line, number = next(iter(max(by_shape.values(), key=promise, default={"": 0}).items()))
+    return number, line

@@ -132,9 +132,11 @@ def _no_steps(streams: Sequence[Stream], sources: str) -> InputError:
         hangs = [mark.seconds for mark in endings if mark.kind is Kind.HANG and mark.seconds]
         how = f"hung for {show_duration(hangs[0])}" if hangs else "ended"
         problem += f" It seems that the job {how} before its first."
-    lines = [stream.sample_line for stream in streams if stream.sample_line]
-    if lines:
-        problem += f" One of its lines is {quote(lines[0], 160)}."
+    if causes := [mark.evidence for mark in endings if mark.cause and mark.evidence]:
+        file, line, words = causes[0]  # only the words that matched, as a line may hold secrets
+        problem += f" The cause is {quote(words, 80)}, on line {line} of {file}."
+    elif sampled := next((stream for stream in streams if stream.sample_line), None):
+        problem += f" The most like a step is line {sampled.sample_line} of {sampled.source}."
     mend = " If it has steps, name their parts in a regular expression, like "
     return InputError(Message(problem, mend, PATTERN_EXAMPLE, "."), sources)
 

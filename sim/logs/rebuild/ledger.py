@@ -28,6 +28,7 @@ class Books:
     pace: Pace
     seconds: dict[str, float]  # by part
     others_s: list[float]  # the other pauses of each attempt
+    slowdowns_s: list[float]  # of each attempt
     pauses_s: Floats  # those that stand out, in a healthy job
     saves_are_inferred: bool
 
@@ -229,7 +230,7 @@ def rebuild(
     _place_in_time(track, found)
 
     seconds = dict.fromkeys(MEASURED_PARTS, 0.0)
-    others_s = []
+    others_s, slowdowns_s = [], []
     survives = attempts[-1].last_step
     for place in reversed(range(len(attempts))):
         booked = _book(track, found, place, survives)
@@ -237,6 +238,9 @@ def rebuild(
         for part, part_s in booked.items():
             seconds[part] += part_s
         others_s.append(booked["other"])
+        slowdowns_s.append(booked["slowdown"])
         survives = min(survives, attempts[place].resumed_from)
     seconds["down"] = sum(later.start_at - earlier.end_at for earlier, later in pairwise(attempts))
-    return Books(found, seconds, others_s[::-1], _healthy_pauses_s(track, found), inferred)
+    return Books(
+        found, seconds, others_s[::-1], slowdowns_s[::-1], _healthy_pauses_s(track, found), inferred
+    )
