@@ -73,5 +73,5 @@ def test_fit_opens_with_the_rate():
 
 def test_measure_opens_with_the_largest_loss_and_gives_its_sources():
     page = measure.page(sim.measure([ROOT / "docs/synthetic_train.log"], gpus=512))
-    assert "The largest loss was redone work: 100 min" in page.summary[1]
+    assert "The largest loss was unclassified fault (4): 2.39 h" in page.summary[1]
     assert "<td>30.4 s</td><td>the mean of 19 saves</td>" in html.fragment(page)
