@@ -125,11 +125,11 @@ def long_run_waiting(job: Prepared, runs: Runs, spares: int) -> float:
 
 def pool(job: Prepared, runs: Runs) -> Pool | None:
     """The pool's figures, if it is finite."""
-    if job.spare_nodes is None:
+    if job.spares is None:
         return None
     waiting = None
     if job.recovery.drop_replica:
         waiting = 0.0
-    elif drains_come_alone(job, job.spare_nodes) and not job.allocations:
-        waiting = long_run_waiting(job, runs, job.spare_nodes)
+    elif drains_come_alone(job, job.spares) and not job.allocations:
+        waiting = long_run_waiting(job, runs, job.spares)
     return Pool(runs.total.totals.drained / len(runs), ran_out(runs), waiting)

@@ -109,12 +109,12 @@ def model_of(job: Prepared, interval_s: float) -> Model:
             memory_stall_s=memory.stall_s,
             memory_load_s=memory.load_s,
         )
-    if job.spare_nodes is not None:
+    if job.spares is not None:
         repair = job.repair_time or as_lognormal(0.0)
         model = replace(
             model,
             tracks_nodes=True,
-            spares=job.spare_nodes,
+            spares=job.spares,
             repair_median_s=repair.median,
             repair_sigma=repair.sigma,
         )

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from sim.base.messages import Message
 from sim.base.units import show_duration
 from sim.montecarlo.replay import Recording, Replay
+from sim.scenario.schema.cluster import Racks
 from sim.scenario.schema.scenario import Attribution, Detection, Recovery, Restart, Simulation
 from sim.scenario.schema.sections import Lognormal, RepairTime, as_lognormal, mean_of, sigma_of
 from sim.theory.core import Core, Part
@@ -93,7 +94,9 @@ class Prepared:
     gpus: int
     gpus_per_node: int
     gpu_hour_price: float | None
-    spare_nodes: int | None  # None for unlimited
+    racks: Racks | None  # their shape; its own count of spare ones is in `spares`
+    spares: int | None  # spare nodes, or with racks spare racks; None for unlimited
+    most_spares: int  # that the user's limits allow
     repair_time: RepairTime | None
     recording: Recording | None  # a trace, whose repair times serve where none is written
     faults: DrawnFaults | Replay
@@ -104,6 +107,7 @@ class Prepared:
     recovery: Recovery
     allocations: Allocations | None
     asked_interval: float | str  # seconds, or the name of a rule
+    least_interval_s: float  # that the user's limits allow
     stall_s: float
     persist_s: float
     memory: MemoryTier | None
@@ -122,8 +126,11 @@ class Prepared:
 
     @property
     def paid_gpus(self) -> int:
-        """The job's GPUs and those of a finite spare pool."""
-        return self.gpus + (self.spare_nodes or 0) * self.gpus_per_node
+        """The job's GPUs and those of a finite spare pool. Every rack is paid for whole."""
+        if self.racks:
+            racks = self.nodes // self.racks.block + (self.spares or 0)
+            return racks * self.racks.nodes * self.gpus_per_node
+        return self.gpus + (self.spares or 0) * self.gpus_per_node
 
     @property
     def length_s(self) -> float:
@@ -213,7 +220,7 @@ class Prepared:
             Feature("classes that differ in accuracy or cure"): not _are_alike(self.occurring),
             Feature("the recovery ladder"): has_ladder,
             Feature("memory checkpoints"): self.memory,
-            Feature("a finite spare pool"): self.spare_nodes is not None,
+            Feature("a finite spare pool"): self.spares is not None,
             Feature("a time limit", "the time limit"): allocations.time_limit_s < math.inf,
             Feature(None, "preemptions"): allocations.preempt_every_s < math.inf,
             Feature("a last checkpoint before a preemption"): allocations.preempt_notice_s,

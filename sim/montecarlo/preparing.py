@@ -7,6 +7,7 @@ from sim.base.errors import InputError
 from sim.base.messages import Message
 from sim.base.units import DAY, show_duration
 from sim.montecarlo.prepared import (
+    ENDLESS_POOL,
     Allocations,
     DrawnFaults,
     FaultKind,
@@ -15,6 +16,7 @@ from sim.montecarlo.prepared import (
 )
 from sim.montecarlo.replay import Replay, load_replay
 from sim.scenario.checks import job as checks
+from sim.scenario.checks import limits
 from sim.scenario.schema.scenario import FaultClass, Scenario, Scheduler
 from sim.scenario.schema.sections import as_lognormal
 
@@ -108,7 +110,9 @@ def prepare(scenario: Scenario) -> Prepared:
         gpus=scenario.cluster.gpus,
         gpus_per_node=scenario.cluster.gpus_per_node,
         gpu_hour_price=scenario.cluster.gpu_hour_price,
-        spare_nodes=scenario.cluster.spare_nodes,
+        racks=scenario.cluster.racks,
+        spares=scenario.cluster.spares,
+        most_spares=int(min(limits.most_spares(scenario), ENDLESS_POOL)),
         repair_time=scenario.cluster.repair_time,
         recording=recording,
         faults=faults,
@@ -119,6 +123,7 @@ def prepare(scenario: Scenario) -> Prepared:
         recovery=scenario.recovery,
         allocations=_allocations(scenario, scenario.scheduler) if scenario.scheduler else None,
         asked_interval=asked if isinstance(asked, str) else scenario.seconds(asked),
+        least_interval_s=max(limits.least_intervals_s(scenario).values()),
         stall_s=scenario.checkpoint.stall,
         persist_s=scenario.checkpoint.persist,
         memory=_memory_tier(scenario),

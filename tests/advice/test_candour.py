@@ -47,7 +47,7 @@ def test_advice_that_loses_on_fresh_faults_is_withdrawn(runner):
 @pytest.mark.parametrize(("deadline_h", "spares"), [(24, 8), (48, 1)])
 def test_a_late_job_keeps_its_spares(runner, deadline_h, spares):
     _, recommended = decided(POOL, {"cluster.spare_nodes": 1}, deadline_h * 3600, runner)
-    assert recommended.job.spare_nodes == spares
+    assert recommended.job.spares == spares
 
 
 @pytest.mark.parametrize(

@@ -70,7 +70,7 @@ def test_no_search_meets_the_faults_of_the_saving(monkeypatch):
     def watched(request, *others):
         if request.runs.start < FIRST_SEARCH_RUN:
             job = request.job
-            settings = (job.spare_nodes, job.detection.timeout, request.interval_s)
+            settings = (job.spares, job.detection.timeout, request.interval_s)
             tried.setdefault(job.simulation.seed, set()).add(settings)
         return play(request, *others)
 
@@ -79,7 +79,7 @@ def test_no_search_meets_the_faults_of_the_saving(monkeypatch):
     result = plan("16k_spares", {"job.duration": "5d", "simulation": {"runs": 10, "seed": 7}})
     outcomes = (result.today, result.recommended)
     assert tried[7] == {
-        (each.job.spare_nodes, each.job.detection.timeout, each.interval_s) for each in outcomes
+        (each.job.spares, each.job.detection.timeout, each.interval_s) for each in outcomes
     }
     assert len(tried[8]) > 20
 
@@ -159,6 +159,6 @@ def test_the_pool_for_a_piece_of_work_is_one_that_finishes_it(today):
     job = {"job.work": "5d", "cluster.spare_nodes": today, "detection.pauses": None}
     result = plan("16k_spares", job | {"simulation.runs": 100})
     assert result.spares.best.chance_of_running_out >= 0.01  # the best on average is too few
-    assert result.spares.best.spare_nodes < result.recommended.job.spare_nodes < 100
+    assert result.spares.best.spare_nodes < result.recommended.job.spares < 100
     assert result.recommended.finish_s.p50 == pytest.approx(5 * DAY / 0.8475, rel=0.005)
     assert result.recommended.finish_s.p99 < 10 * DAY

@@ -173,7 +173,7 @@ class Roadmap:
     @property
     def has_free_spares(self) -> bool:
         """Whether a step needs spares that nothing gives a count for."""
-        is_unlimited = self._start.job.spare_nodes is None and self._pool_nodes is None
+        is_unlimited = self._start.job.spares is None and self._pool_nodes is None
         return is_unlimited and any(step.id == WARM_SPARES for step in self.steps)
 
     def cautions(self) -> Iterator[Message]:
@@ -230,8 +230,8 @@ class Roadmap:
 
     def _saving(self, project: Change, move: Move) -> Saving | None:
         """Warm spares have to be paid for, even where the pool is taken as unlimited."""
-        if project.id == WARM_SPARES and move.after.job.spare_nodes is None:
-            paid_for = replace(move.after.job, spare_nodes=self._pool_nodes)
+        if project.id == WARM_SPARES and move.after.job.spares is None:
+            paid_for = replace(move.after.job, spares=self._pool_nodes)
             move = Move(move.before, replace(move.after, job=paid_for))
         return move.saving(self._start.work_s)
 

@@ -98,7 +98,7 @@ def _is_late_with_fewer_spares(today: Outcome, recommended: Outcome) -> bool:
     chance = recommended.deadline_chance
     may_be_late = chance is not None and chance < ON_TIME
     may_never_end = bool(recommended.forecast and recommended.forecast.unfinished)
-    is_smaller = (recommended.job.spare_nodes or 0) < (today.job.spare_nodes or 0)
+    is_smaller = (recommended.job.spares or 0) < (today.job.spares or 0)
     return is_smaller and (may_be_late or may_never_end)
 
 

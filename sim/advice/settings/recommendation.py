@@ -135,7 +135,7 @@ def _pool_again(
     pool = advice.spares
     if not pool:
         return None
-    best = replace(advice.best, job=replace(advice.best.job, spare_nodes=job.spare_nodes))
+    best = replace(advice.best, job=replace(advice.best.job, spares=job.spares))
     best = _from_its_start(scenario, best)
     if others and pool.today:
         pool = spares.advise(best, tuner) or pool

@@ -95,7 +95,7 @@ def advise(best: Trial, tuner: Tuner, least: int = 0) -> SparesAdvice | None:
 
     def measure(value: float) -> float:
         count = int(value)
-        variant = replace(job, spare_nodes=count)
+        variant = replace(job, spares=count)
         runs = tuner.runs(variant, best.interval_s)
         estimate = paired.estimate(runs)
         goodput = estimate.goodput
@@ -103,20 +103,20 @@ def advise(best: Trial, tuner: Tuner, least: int = 0) -> SparesAdvice | None:
         tried[count] = SparesPoint(count, goodput, useful_per_paid, breakdown.ran_out(runs))
         return useful_per_paid
 
-    plenty = tuner.runs(replace(job, spare_nodes=ENDLESS_POOL), best.interval_s)
+    plenty = tuner.runs(replace(job, spares=ENDLESS_POOL), best.interval_s)
     most = int(plenty["most_in_repair"].max()) + 1  # a larger pool is never used, and only costs
     grid = set(np.linspace(least, max(most, least), FIRST_TRIES).round().tolist())
-    if job.spare_nodes is not None and job.spare_nodes >= least:
-        grid.add(job.spare_nodes)
-    elif job.spare_nodes is not None:
-        measure(job.spare_nodes)
+    if job.spares is not None and job.spares >= least:
+        grid.add(job.spares)
+    elif job.spares is not None:
+        measure(job.spares)
     peak = scan_peak(measure, sorted(grid), lambda low, high: (low + high) // 2)
     long_run_nodes = _long_run_nodes(job, breakdown.in_repair(job, plenty))
     return SparesAdvice(
         best=tried[int(peak.value)],
         edge=None if least else peak.edge,
         least_nodes=least,
-        today=None if job.spare_nodes is None else tried[job.spare_nodes],
+        today=None if job.spares is None else tried[job.spares],
         long_run_nodes=long_run_nodes,
         curve=[tried[count] for count in sorted(tried)],
         long_run_is_bound=not breakdown.drains_come_alone(job, long_run_nodes),

@@ -22,7 +22,7 @@ def why(job: Prepared, runner: Runner) -> Message | None:
     guess_s = exact.best_interval(core) or core.mtbf_s / 100
     if exact.goodput(core, guess_s) >= LEAST_GOODPUT:
         return None
-    pilot = replace(job, spare_nodes=None).lasting(HOPELESS_STEPS / step_rate(job))
+    pilot = replace(job, spares=None).lasting(HOPELESS_STEPS / step_rate(job))
     best = Intervals(runner, HOPELESS_STEPS).best(pilot)
     request = Request(pilot, pilot.snap(best.value if best else guess_s), range(PILOT_RUNS))
     [runs] = simulate([request], runner)

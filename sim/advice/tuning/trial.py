@@ -146,8 +146,8 @@ class Tuner:
         if not job.has_work:
             return job
         timed = job.lasting(job.work_s)
-        if job.spare_nodes is not None:  # a starved pool would stretch the time it is sized for
-            timed = replace(timed, spare_nodes=ENDLESS_POOL)
+        if job.spares is not None:  # a starved pool would stretch the time it is sized for
+            timed = replace(timed, spares=ENDLESS_POOL)
         goodput = self.trial(timed, self.storage(timed).value).goodput
         duration_s = job.work_s / max(goodput, LEAST_GOODPUT)
         if goodput < HOPELESS:  # more of the same would only take long

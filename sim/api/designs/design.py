@@ -78,9 +78,9 @@ def _unit_cost(mean: float, runs: Runs) -> Estimate:
 
 def _spares_to_price(job: Prepared, interval_s: float, runs: int, runner: Runner) -> int | None:
     """The least pool that does in every run what an unlimited one does, if repairs are known."""
-    if job.spare_nodes is not None or job.gpu_hour_price is None or not job.mean_repair_s:
+    if job.spares is not None or job.gpu_hour_price is None or not job.mean_repair_s:
         return None
-    request = Request(replace(job, spare_nodes=ENDLESS_POOL), interval_s, range(runs)[:POOL_RUNS])
+    request = Request(replace(job, spares=ENDLESS_POOL), interval_s, range(runs)[:POOL_RUNS])
     [pooled] = simulate([request], runner, "Counting the spares")
     return int(pooled["most_in_repair"].max())
 
@@ -123,7 +123,7 @@ def simulated(
     result = evaluate(scenario, job, runner)
     goodput = paired.estimate(result.runs)
     spares = _spares_to_price(job, result.interval_s, len(result.runs), runner)
-    paid = job if spares is None else replace(job, spare_nodes=spares)
+    paid = job if spares is None else replace(job, spares=spares)
     unit_cost = cost.per_useful_gpu_hour(paid, goodput)
     outlook = forecast(scenario, result.interval_s, runner) if job.has_work else None
     total = outlook.cost if outlook else cost_of_a_duration(scenario, result.interval_s, runner)

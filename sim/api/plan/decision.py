@@ -68,7 +68,7 @@ def _settings_of(outcome: Outcome) -> dict[str, str]:
         _INTERVAL: _period(outcome, outcome.interval_s),
         "checkpoint.memory.interval": _period(outcome, job.memory_interval_s or 0.0),
         "detection.timeout": show_duration(job.detection.timeout),
-        "cluster.spare_nodes": f"{job.spare_nodes or 0:,}",
+        "cluster.spare_nodes": f"{job.spares or 0:,}",
         "scheduler.notice": show_duration(notice_s) if notice_s else "none",
     }
 

@@ -148,7 +148,7 @@ def projects(plan: Plan) -> Iterator[Block]:
                 ", with the names in brackets.",
             )
         )
-        if plan.recommended.job.spare_nodes is None:
+        if plan.recommended.job.spares is None:
             yield Text("Spare nodes are taken as unlimited. Only warm spares are paid for.")
         rows = [row for step in plan.roadmap.steps for row in _figure_rows(step)]
         firsts = [index for index, row in enumerate(rows) if not row[1]]

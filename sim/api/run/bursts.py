@@ -54,7 +54,7 @@ def twin(job: Prepared, runs: Runs) -> Prepared | None:
 def _side(job: Prepared, interval_s: float, runs: Runs, runner: Runner) -> Side:
     needed = None
     if job.mean_repair_s:
-        endless = replace(job, spare_nodes=ENDLESS_POOL)
+        endless = replace(job, spares=ENDLESS_POOL)
         [pooled] = simulate([Request(endless, interval_s, range(len(runs))[:POOL_RUNS])], runner)
         needed = float(pooled["most_in_repair"].mean())
     return Side(

@@ -121,7 +121,7 @@ def _in_repair(job: Prepared, interval_s: float, runs: Runs) -> dict[str, PoolCu
     if not twin or not job.mean_repair_s:
         return {}
     return {
-        name: _pool_curves(replace(side, spare_nodes=ENDLESS_POOL), interval_s, runs, 1)
+        name: _pool_curves(replace(side, spares=ENDLESS_POOL), interval_s, runs, 1)
         for name, side in {"Replay": job, "Exponential": twin}.items()
     }
 
@@ -130,7 +130,7 @@ def detail(job: Prepared, interval_s: float, runs: Runs, runner: Runner) -> RunD
     """The detail of `job`, whose `runs` had this interval."""
     line = _first_days(job, interval_s)
     pool = None
-    if job.spare_nodes is not None:
+    if job.spares is not None:
         pool = _pool_curves(job, interval_s, runs, POOL_RUNS)
     return RunDetail(
         intervals=with_dots(curves.by_formula(job, interval_s), job, interval_s, runs, runner),

@@ -21,11 +21,11 @@ def draining(job: Prepared, interval_s: float, runs: Runs, runner: Runner) -> It
     The steady state only says where to look, as it can take centuries to reach. A job with a set
     amount of work has been simulated to its end.
     """
-    if job.spare_nodes is None or job.recovery.drop_replica or job.length_s >= HORIZON_S:
+    if job.spares is None or job.recovery.drop_replica or job.length_s >= HORIZON_S:
         return
     waiting = statistics.share(runs, "waiting")
     far_more = 2 * waiting + 0.01
-    if job.has_work or breakdown.long_run_waiting(job, runs, job.spare_nodes) <= far_more:
+    if job.has_work or breakdown.long_run_waiting(job, runs, job.spares) <= far_more:
         return
     horizon_s = min(HORIZON_S, MOST_TIMES_LONGER * job.duration_s)
     count = max(len(runs) // MOST_TIMES_LONGER, LEAST_RUNS)

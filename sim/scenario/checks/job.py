@@ -8,7 +8,7 @@ from pathlib import Path
 
 from sim.base.messages import Message
 from sim.base.units import LONGEST_S, show_duration
-from sim.scenario.checks import operation, workload
+from sim.scenario.checks import limits, operation, workload
 from sim.scenario.checks.operation import finding
 from sim.scenario.schema.keys import RATES
 from sim.scenario.schema.scenario import Observed, Scenario
@@ -29,6 +29,7 @@ def errors(scenario: Scenario) -> Iterator[Message]:
     yield from _intervals(scenario)
     yield from _pairs(scenario)
     yield from operation.errors(scenario)
+    yield from limits.errors(scenario)
 
 
 def warnings(scenario: Scenario) -> Iterator[Message]:

@@ -124,6 +124,22 @@ def write_rate(rate: int) -> str:
     return f"{Decimal(rate) / unit:f}{name}/s"
 
 
+def parse_bytes(value: object) -> int:
+    """Whole bytes, from 2PB or 1.5 TiB."""
+    text = as_text(value, "2PB")
+    number, unit = _number_and_unit(text, "2PB")
+    size = number * _BYTES_IN_ANY_CASE.get(unit.upper(), 0)
+    is_in_bits = unit.endswith("b") and not unit.islower()
+    if is_in_bits or not _SLOWEST <= size <= _LARGEST:
+        raise ValueError(f"{quote(text)} is not a size in bytes. Write it like 500TB or 2PiB.")
+    return round(size)
+
+
+def write_bytes(size: int) -> str:
+    """Text that reads back to exactly `size`."""
+    return write_rate(size).removesuffix("/s")
+
+
 def show_bytes(size: float) -> str:
     """A size for people, to three figures."""
     rounded = to_figures(size, 3)

@@ -12,13 +12,13 @@ from pydantic import (
 
 from sim.base.errors import quote
 from sim.scenario.layer import History
+from sim.scenario.schema.cluster import Cluster, Limits
 from sim.scenario.schema.progress import Progress
 from sim.scenario.schema.ranges import Range
 from sim.scenario.schema.sections import (
     Fact,
     Label,
     Lognormal,
-    RepairTime,
     Section,
     Setting,
     VaryingTime,
@@ -27,9 +27,9 @@ from sim.scenario.schema.sections import (
     sigma_of,
 )
 from sim.scenario.schema.values import (
+    Blast,
     Chance,
     Count,
-    Currency,
     Duration,
     Factor,
     File,
@@ -42,7 +42,6 @@ from sim.scenario.schema.values import (
     LossOfSpeed,
     Need,
     Period,
-    Price,
     Probability,
     Shape,
     Size,
@@ -68,23 +67,6 @@ def _parse_format(value: Any) -> int:
 
 
 Format = Annotated[int, Kind.WORD, read_as(_parse_format), WithJsonSchema({"const": FORMAT})]
-
-
-class Cluster(Section):
-    """The job's hardware, and its spares."""
-
-    gpus: Annotated[Size, Setting("GPUs")]
-    """GPUs in the job."""
-    gpus_per_node: Annotated[Size, Setting("GPUs per node")] = 8
-    """GPUs in a node, the unit that fails and is drained."""
-    spare_nodes: Annotated[Count | None, Setting("Spare nodes", zero_counts=True)] = None
-    """The size of the spare pool. Default: unlimited. A number needs `repair_time`."""
-    repair_time: Annotated[RepairTime | None, Kind.TIME, Fact("Repair time")] = None
-    """Time until a drained node joins the pool: a time, or a `median` and a `p90`."""
-    gpu_hour_price: Annotated[Price | None, Fact("Price of a GPU-hour")] = None
-    """The price of a GPU-hour, in any currency. Spares are paid for too."""
-    currency: Annotated[Currency | None, Label("Currency")] = None
-    """The price's currency, like EUR or $. It names sums, and converts none."""
 
 
 class Observed(Section):
@@ -131,8 +113,8 @@ class FaultClass(Section):
         Chance | None, Fact("Attribution accuracy for {} faults", "attribution {} right")
     ] = None
     """Chance of a right diagnosis. Default: `attribution.accuracy`."""
-    blast_nodes: Annotated[Size, Fact("Nodes hit by {} faults", "nodes hit: {}")] = 1
-    """The size of the aligned block of nodes that one fault hits."""
+    blast_nodes: Annotated[Blast, Fact("Nodes hit by {} faults", "nodes hit: {}")] = 1
+    """The size of the aligned block of nodes that one fault hits, or `rack`."""
     needs: Annotated[Need, Fact("Recovery needed by {} faults", "cure: {}")] = "replace_node"
     """The lightest cure. Only `replace_node` makes nodes bad."""
     slowdown: Annotated[
@@ -405,6 +387,7 @@ class Scenario(Section):
     storage: Annotated[Storage | None, Label("Storage")] = None
     checkpoint: Annotated[Checkpoint, Label("Checkpoints")]
     job: Annotated[Job, Label("Job")] = Field(default_factory=Job)
+    limits: Annotated[Limits, Label("Limits")] = Field(default_factory=Limits)
     measured: Annotated[Measured | None, Label("Measured run")] = None
     simulation: Annotated[Simulation, Label("Simulation")] = Field(default_factory=Simulation)
 
@@ -503,12 +486,6 @@ class Scenario(Section):
         """Every class, completed. A scenario that names none has one."""
         written = self.failures.classes or {"fault": FaultClass()}
         return {name: self.completed(kind) for name, kind in written.items()}
-
-    @property
-    def paid_gpus(self) -> int:
-        """The job's GPUs and those of a finite spare pool."""
-        spare_nodes = self.cluster.spare_nodes or 0
-        return self.cluster.gpus + spare_nodes * self.cluster.gpus_per_node
 
     def seconds(self, period: float | Steps) -> float:
         """An interval in seconds, whether it was written as a time or in steps."""

@@ -19,8 +19,10 @@ from sim.base.units import (
     write_duration,
 )
 from sim.scenario.schema.presets import PRESETS, preset_or_time
+from sim.scenario.schema.quantities import parse_bytes, write_bytes
 
 RULES = ("optimal", "young", "daly")
+RACK = "rack"
 STARTS = ("recorded", "random")
 FRAMEWORKS = ("megatron", "megatron-bridge", "torchtitan", "lightning", "huggingface", "maxtext")
 NEEDS = ("in_process", "replace_node", "full_restart")  # the rungs of the ladder, lightest first
@@ -154,6 +156,12 @@ def _one_of(words: tuple[str, ...]) -> GetPydanticSchema:
     return read_as(parse)
 
 
+def _parse_blast(value: Any) -> float | str:
+    if str(value).strip().lower() == RACK:
+        return RACK
+    return within(parse_count, 1, 10**9)(value)
+
+
 def _parse_flag(value: Any) -> bool:
     word = str(value).lower()
     if word not in ("true", "yes", "false", "no"):
@@ -228,6 +236,10 @@ GpuMtbf = Annotated[
 ]
 Count = Annotated[int, Kind.COUNT, read_as(parse_count), NUMBER]
 Size = Annotated[int, Kind.COUNT, read_as(within(parse_count, 1, 10**9)), NUMBER]
+Blast = Annotated[int | Literal["rack"], Kind.COUNT, read_as(_parse_blast), NUMBER]
+Bytes = Annotated[
+    int, Kind.WORD, read_as(parse_bytes, write_bytes), WithJsonSchema({"type": "string"})
+]
 Price = Annotated[float, Kind.PRICE, read_as(_parse_price), NUMBER]
 Currency = Annotated[str, Kind.WORD, read_as(_parse_currency), WithJsonSchema({"type": "string"})]
 Framework = Annotated[

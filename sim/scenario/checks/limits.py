@@ -1,0 +1,90 @@
+"""What a scenario's limits come to, and whether its job keeps within them."""
+
+import math
+from collections.abc import Iterator
+from statistics import NormalDist
+
+from sim.base.messages import Message
+from sim.base.units import DAY, show_duration
+from sim.scenario.checks.operation import finding
+from sim.scenario.schema.quantities import show_bytes
+from sim.scenario.schema.scenario import Scenario
+from sim.scenario.schema.sections import as_lognormal
+
+LEAST_KEPT = 2  # checkpoints, as the newest may be half written
+_REACH = NormalDist().inv_cdf(0.999)  # of the time that a corruption may go unnoticed
+
+
+def most_spares(scenario: Scenario) -> float:
+    """The spare racks or nodes that fit within `limits.gpus`."""
+    cluster = scenario.cluster
+    if not scenario.limits.gpus:
+        return math.inf
+    return (cluster.spares or 0) + (
+        scenario.limits.gpus - cluster.paid_gpus
+    ) // cluster.gpus_a_spare
+
+
+def most_kept(scenario: Scenario) -> int | None:
+    """The checkpoints that fit within `limits.stored`."""
+    if not scenario.limits.stored or not scenario.derived:
+        return None
+    return int(scenario.limits.stored // scenario.derived.checkpoint_bytes)
+
+
+def _least_for_writes_s(scenario: Scenario) -> float:
+    if not scenario.limits.written_a_day or not scenario.derived:
+        return 0.0
+    return DAY * scenario.derived.checkpoint_bytes / scenario.limits.written_a_day
+
+
+def _least_for_room_s(scenario: Scenario) -> float:
+    """The checkpoints that fit have to reach back to before a corruption."""
+    kept = most_kept(scenario)
+    unseen = [
+        as_lognormal(kind.detection or 0.0) for kind in scenario.classes.values() if kind.corrupts
+    ]
+    if not kept or not unseen:
+        return 0.0
+    return max(each.median * math.exp(_REACH * each.sigma) for each in unseen) / max(kept - 2, 1)
+
+
+def least_intervals_s(scenario: Scenario) -> dict[str, float]:
+    """The shortest storage interval that each limit on bytes allows, by its key."""
+    return {
+        "limits.written_a_day": _least_for_writes_s(scenario),
+        "limits.stored": _least_for_room_s(scenario),
+    }
+
+
+def errors(scenario: Scenario) -> Iterator[Message]:
+    """A limit that the job is past already, or that nothing gives a meaning to."""
+    limits, cluster = scenario.limits, scenario.cluster
+    if limits.gpus and cluster.paid_gpus > limits.gpus:
+        needs = f"the {cluster.paid_gpus:,} GPUs that the job takes, with its spares and idle nodes"
+        yield finding("limits.gpus", f"is below {needs}. Raise it, or lower `cluster.gpus`.")
+    if (multiple := limits.gpus_multiple_of) and cluster.gpus % multiple:
+        nearest = max(cluster.gpus // multiple, 1) * multiple
+        problem = f"is no multiple of `limits.gpus_multiple_of`, {multiple:,}. Write {nearest}."
+        yield finding("cluster.gpus", problem)
+    for name in ("stored", "written_a_day"):
+        if getattr(limits, name) and not scenario.derived:
+            yield finding(
+                f"limits.{name}", "needs the checkpoint's size. Add `workload.parameters`."
+            )
+    if scenario.derived:
+        yield from _bytes(scenario, show_bytes(scenario.derived.checkpoint_bytes))
+
+
+def _bytes(scenario: Scenario, size: str) -> Iterator[Message]:
+    kept = most_kept(scenario)
+    if kept is not None and kept < LEAST_KEPT:
+        problem = f"has no room for two checkpoints of {size}, one of them half written. Raise it."
+        yield finding("limits.stored", problem)
+    interval, least_s = scenario.checkpoint.interval, _least_for_writes_s(scenario)
+    if not isinstance(interval, str) and scenario.seconds(interval) < least_s:
+        yield finding(
+            "checkpoint.interval",
+            f"writes more than `limits.written_a_day`, at {size} each. "
+            f"Write {show_duration(least_s * 1.005)} or more, or optimal.",
+        )
