@@ -61,9 +61,13 @@ class Model:
     rung_s: tuple[float, float, float]
     rung_success: tuple[float, float, float]
 
-    spares: int = UNLIMITED
+    spares: int = UNLIMITED  # nodes, or with racks whole racks
     repair_median_s: float = 0.0
     repair_sigma: float = 0.0
+
+    blocks: int = 0  # of the job's nodes, each in a rack of its own; 0 without racks
+    block_nodes: int = 1
+    rack_nodes: int = 0
 
     scheduled: bool = False  # the job lives in allocations
     time_limit_s: float = math.inf
@@ -100,6 +104,7 @@ class Kind:
     accuracy: float
     need: int  # the lightest rung that cures it
     blast: int  # the nodes that it hits
+    hits_rack: bool  # the idle nodes of their rack go to repair with them
     silent: bool
     slowdown: float
     corrupts: bool

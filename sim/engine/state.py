@@ -70,7 +70,20 @@ class Spares:
     """The pool."""
 
     away: int = 0  # entries in the heap of repairs
-    ready_at: float = 0.0  # when the job has all its nodes
+    ready_at: float = 0.0  # when the job has all its nodes; with racks, when it next may
+
+
+@dataclass(slots=True)
+class Racks:
+    """The racks, and the blocks that need one."""
+
+    stamp: int = 0  # of this run. A `Rack` or a `Block` with another is still as at the start
+    opened: int = 0  # spare racks that have ever held a block
+    out: int = 0  # racks out of service
+    free: int = 0  # entries in the heap of those in service that a block has left
+    leaving: int = 0  # entries in the table of blocks whose racks have just gone out of service
+    homeless: int = 0  # entries in the heap of blocks without a rack
+    short_since: float = 0.0  # when that heap last ceased to be empty
 
 
 @dataclass(slots=True)
@@ -136,6 +149,7 @@ class Run:
     faults: Faults = field(default_factory=Faults)
     nodes: Nodes = field(default_factory=Nodes)
     spares: Spares = field(default_factory=Spares)
+    racks: Racks = field(default_factory=Racks)
     allocation: Allocation = field(default_factory=Allocation)
     elastic: Elastic = field(default_factory=Elastic)
     silent: Silent = field(default_factory=Silent)
@@ -145,10 +159,29 @@ class Run:
 
 @dataclass(slots=True)
 class BadNode:
-    """A bad node, and the number of the fault that hit it."""
+    """A bad node, and the number and the class of the fault that hit it."""
 
     node: int = 0
     fault: int = 0
+    kind: int = 0
+
+
+@dataclass(slots=True)
+class Rack:
+    """One rack."""
+
+    stamp: int = 0
+    away: int = 0  # its nodes in repair
+    is_taken: bool = False  # a block sits in it
+    place: int = 0  # in the heap of free racks, while it is there
+
+
+@dataclass(slots=True)
+class Block:
+    """One block of the job's nodes."""
+
+    stamp: int = 0
+    rack: int = 0  # or NO_RACK
 
 
 @dataclass(slots=True)
@@ -193,6 +226,11 @@ class Tables(NamedTuple):
     drained_in: Table[int]  # by node, with a memory tier: the epoch of its last drain
     bad_nodes: Table[BadNode]  # oldest first
     repairs: Table[Due]  # a heap of the times at which nodes come back
+    racks: Table[Rack]
+    blocks: Table[Block]
+    free_racks: Table[int]  # a heap of their ranks
+    leaving: Table[int]  # blocks
+    homeless: Table[Due]  # a heap of blocks, in which the number of each stands for a time
     absences: Table[Due]  # a heap of the times at which replicas come back, with how many
     replica_marks: Table[int]  # by replica: the last diagnosis that drained a node in it
     unnoticed: Table[Due]  # a heap of the times at which faults are noticed, with their numbers
@@ -211,6 +249,8 @@ def new_tables(model: Model, given: Given, heap_room: int, dense: Blank, sparse:
     A table that grows with the job is `sparse`, so that SimPy's set-up is free of the job's size.
     """
     classes = len(given[0])
+    # A spare rack is opened only while all the opened ones without a block have a repair going.
+    racks = model.blocks + min(model.spares, heap_room) if model.blocks else 0
     return Tables(
         *given,
         accounts=dense(Account, FIRST_CLASS_ACCOUNT + classes),
@@ -219,6 +259,11 @@ def new_tables(model: Model, given: Given, heap_room: int, dense: Blank, sparse:
         drained_in=sparse(int, model.nodes),
         bad_nodes=sparse(BadNode, model.nodes),
         repairs=sparse(Due, heap_room),
+        racks=sparse(Rack, racks),
+        blocks=sparse(Block, model.blocks),
+        free_racks=sparse(int, racks),
+        leaving=sparse(int, model.blocks),
+        homeless=sparse(Due, model.blocks),
         absences=sparse(Due, heap_room),
         replica_marks=sparse(int, model.replicas),
         unnoticed=sparse(Due, heap_room),

@@ -27,8 +27,9 @@ class Totals:
     slowdown: float = 0.0
     finished: float = 0.0  # 1 if the work was done
     drained: float = 0.0  # right only where the model tracks nodes
-    most_in_repair: float = 0.0
-    ran_out: float = 0.0  # 1 if the job was ever short of nodes
+    most_in_repair: float = 0.0  # nodes at once, or with racks the racks out of service
+    ran_out: float = 0.0  # 1 if the job was ever short of nodes or racks
+    short_of_racks: float = 0.0  # seconds in which some block had none
     from_memory: float = 0.0  # restores
     from_storage: float = 0.0
     stops: float = 0.0

@@ -20,7 +20,7 @@ from sim.engine.model import (
     Stretch,
     to_records,
 )
-from sim.montecarlo.prepared import DrawnFaults, Prepared
+from sim.montecarlo.prepared import ENDLESS_POOL, DrawnFaults, Prepared
 from sim.scenario.schema.scenario import Rung
 from sim.scenario.schema.sections import as_lognormal
 from sim.scenario.schema.values import NEEDS
@@ -109,12 +109,14 @@ def model_of(job: Prepared, interval_s: float) -> Model:
             memory_stall_s=memory.stall_s,
             memory_load_s=memory.load_s,
         )
-    if job.spares is not None:
+    if racks := job.racks:
+        model = replace(model, blocks=job.blocks, block_nodes=racks.block, rack_nodes=racks.nodes)
+    if job.racks or job.spares is not None:
         repair = job.repair_time or as_lognormal(0.0)
         model = replace(
             model,
             tracks_nodes=True,
-            spares=job.spares,
+            spares=ENDLESS_POOL if job.spares is None else job.spares,
             repair_median_s=repair.median,
             repair_sigma=repair.sigma,
         )
@@ -152,6 +154,7 @@ def _kinds(job: Prepared) -> Records:
             accuracy=kind.accuracy,
             need=NEEDS.index(kind.needs),
             blast=kind.blast_nodes,
+            hits_rack=kind.hits_rack,
             silent=kind.is_silent,
             slowdown=kind.slowdown,
             corrupts=kind.corrupts,

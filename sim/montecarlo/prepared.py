@@ -37,6 +37,7 @@ class FaultKind:
     waits_for_timeout: bool  # it has no detection time of its own
     accuracy: float
     blast_nodes: int
+    hits_rack: bool  # its blast is a block, and takes the rest of that block's rack too
     needs: str
     slowdown: float
     corrupts: bool
@@ -125,11 +126,15 @@ class Prepared:
         return -(-self.gpus // self.gpus_per_node)
 
     @property
+    def blocks(self) -> int:
+        """The racks that the job sits in. It is 0 without racks."""
+        return self.nodes // self.racks.block if self.racks else 0
+
+    @property
     def paid_gpus(self) -> int:
         """The job's GPUs and those of a finite spare pool. Every rack is paid for whole."""
         if self.racks:
-            racks = self.nodes // self.racks.block + (self.spares or 0)
-            return racks * self.racks.nodes * self.gpus_per_node
+            return (self.blocks + (self.spares or 0)) * self.racks.nodes * self.gpus_per_node
         return self.gpus + (self.spares or 0) * self.gpus_per_node
 
     @property
@@ -220,7 +225,8 @@ class Prepared:
             Feature("classes that differ in accuracy or cure"): not _are_alike(self.occurring),
             Feature("the recovery ladder"): has_ladder,
             Feature("memory checkpoints"): self.memory,
-            Feature("a finite spare pool"): self.spares is not None,
+            Feature("racks"): self.racks,
+            Feature("a finite spare pool"): self.spares is not None and not self.racks,
             Feature("a time limit", "the time limit"): allocations.time_limit_s < math.inf,
             Feature(None, "preemptions"): allocations.preempt_every_s < math.inf,
             Feature("a last checkpoint before a preemption"): allocations.preempt_notice_s,

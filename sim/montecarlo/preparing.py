@@ -19,6 +19,7 @@ from sim.scenario.checks import job as checks
 from sim.scenario.checks import limits
 from sim.scenario.schema.scenario import FaultClass, Scenario, Scheduler
 from sim.scenario.schema.sections import as_lognormal
+from sim.scenario.schema.values import RACK
 
 DEFAULT_DURATION_S = 30.0 * DAY
 
@@ -39,7 +40,8 @@ def _fault_kind(scenario: Scenario, name: str, written: FaultClass) -> FaultKind
         detection=as_lognormal(kind.detection or 0.0),
         waits_for_timeout=written.detection is None,
         accuracy=kind.accuracy or 1.0,
-        blast_nodes=kind.blast_nodes,
+        blast_nodes=scenario.blast_nodes(kind),
+        hits_rack=kind.blast_nodes == RACK,
         needs=kind.needs,
         slowdown=kind.slowdown or 0.0,
         corrupts=bool(kind.corrupts),
@@ -70,9 +72,9 @@ def _check_replay(scenario: Scenario, replay: Replay) -> Iterator[Message]:
     """Raises InputError if the trace cannot serve this scenario."""
     cluster = scenario.cluster
     has_repairs = cluster.repair_time or len(replay.recording.repairs_s)
-    if cluster.spare_nodes is not None and not has_repairs:
+    if cluster.spares is not None and not has_repairs:
         problem = "needs cluster.repair_time, as the trace has no repairs. Add one, like 2d."
-        raise InputError(problem, scenario.name, key="cluster.spare_nodes")
+        raise InputError(problem, scenario.name, key=cluster.pool_key)
     length_s = scenario.job.duration or scenario.job.work or 0
     if not replay.rotates and length_s > 1.25 * replay.span_s > 0:
         text = (

@@ -23,7 +23,8 @@ def _limits(scenario: Scenario) -> Iterator[_Limit]:
     yield _Limit("simulation.give_up_after", scenario.simulation.give_up_after, 10_000)
     if scenario.checkpoint.memory:
         yield _Limit("checkpoint.memory.replicas", scenario.checkpoint.memory.replicas, 64)
-    widest_blast = max(fault_class.blast_nodes for fault_class in scenario.classes.values())
+    yield _Limit("cluster.racks", scenario.block_nodes, 1024, "{:,} used nodes a rack")
+    widest_blast = max(map(scenario.blast_nodes, scenario.classes.values()))
     yield _Limit("failures.classes", widest_blast, 1024, "a blast of {:,}")
     yield from _operation_limits(scenario)
 

@@ -37,9 +37,20 @@ def test_a_scripted_case_to_the_millisecond(name, engine):
     assert {name: runs[name][0] for name in expected} == pytest.approx(expected, abs=1e-3)
 
 
+@pytest.mark.parametrize("engine", ["simpy", "compiled"])
+@pytest.mark.parametrize("name", ["racks", "racks_elastic", "racks_queued"])
+def test_a_scripted_case_with_racks_to_the_millisecond(name, engine):
+    path = CASES / f"scripted_{name}.yaml"
+    expected = dict.fromkeys(PARTS, 0) | stated(path)
+    runs = run(path, {"simulation.runs": 1}, engine=engine).runs
+    assert len(expected) == len(PARTS) + 4
+    assert {name: runs[name][0] for name in expected} == pytest.approx(expected, abs=1e-3)
+
+
 @pytest.mark.parametrize(
     "name",
     [
+        "racks",
         "classes_ladder",
         "memory_rack",
         "spares",

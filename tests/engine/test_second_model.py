@@ -110,6 +110,24 @@ class CrashingDice(Dice):
         return job | {"failures.crash_after": self.maybe(at_a_checkpoint) or self.time(120, 5)}
 
 
+class RackDice(Dice):
+    def fault_class(self, silent):
+        return super().fault_class(silent) | {"blast_nodes": self.choice([1, 1, 1, 3, "rack"])}
+
+    def job(self):
+        job = super().job()
+        drop = job["recovery"]["drop_replica"]
+        used = self.choice([size for size in (1, 2, 4) if not drop or 8 * size <= drop["gpus"]])
+        racks = {"nodes": used + self.randint(0, 2), "used": used, "spare": self.randint(0, 3)}
+        cluster = {"gpus": 8 * NODES, "gpus_per_node": 8, "repair_time": self.time(250)}
+        # The engine is given the rate of alarms, and 1 / (1 / 103) is not 103, which breaks a tie.
+        alarms = self.maybe(f"{self.choice([32, 64, 128])}s", 0.3)
+        return job | {"cluster": cluster | {"racks": racks}, "detection.false_alarm_every": alarms}
+
+    def faults(self):
+        return sorted(super().faults() + super().faults())
+
+
 def test_times_that_vary_by_hand():
     """Attributions take 10 and 30. The first restart, of 20 + 5, is aborted; the next is 60 + 5."""
     job = {
@@ -123,7 +141,7 @@ def test_times_that_vary_by_hand():
     assert seconds(result) == dict(useful=75, lost_work=10, attribution=40, restart=75)
 
 
-KINDS = [Dice] * 4 + [VaryingDice] * 2 + [CrashingDice] * 2
+KINDS = [Dice] * 4 + [VaryingDice] * 2 + [CrashingDice] * 2 + [RackDice] * 3
 
 
 @pytest.mark.parametrize(("hundred", "kind"), list(enumerate(KINDS)))
@@ -134,5 +152,6 @@ def test_against_a_second_by_second_model(hundred, kind):
         with without_chance(NODES):
             result = scripted(faults, job)
         expected = Ticker(result.scenario).play(faults)
-        got = {name: result.runs[name][0] for name in COMPARED}
-        assert got == pytest.approx({name: expected[name] for name in COMPARED}, abs=1e-6), seed
+        names = (*COMPARED, "short_of_racks", "ran_out") if kind is RackDice else COMPARED
+        got = {name: result.runs[name][0] for name in names}
+        assert got == pytest.approx({name: expected[name] for name in names}, abs=1e-6), seed

@@ -49,6 +49,41 @@ class Unnoticed:
     good_checkpoints: int
 
 
+class Racks:
+    """Rule 21, with a list of return times for each rack."""
+
+    def __init__(self, scenario):
+        racks = scenario.cluster.racks
+        self.size, self.used = racks.nodes, racks.used or racks.nodes
+        self.rack_of = list(range(scenario.nodes // self.used))
+        self.repairs = [[] for _ in range(len(self.rack_of) + racks.spare)]
+
+    def nodes_of(self, block):
+        return set(range(block * self.used, (block + 1) * self.used))
+
+    def repair(self, node, whole_rack, back_at):
+        rack = self.rack_of[node // self.used]
+        if rack is not None:
+            left = self.size - len(self.repairs[rack])
+            self.repairs[rack] += [back_at] * (left if whole_rack else min(left, 1))
+
+    def move(self, now):
+        """Returns the nodes of the blocks that left their racks."""
+        self.repairs = [[back for back in rack if back > now] for rack in self.repairs]
+        away = [len(rack) for rack in self.repairs]
+        serving = {rack for rack, count in enumerate(away) if self.size - count >= self.used}
+        left = set()
+        for block, rack in enumerate(self.rack_of):
+            if rack is not None and rack not in serving:
+                self.rack_of[block] = None
+                left |= self.nodes_of(block)
+        for block, rack in enumerate(self.rack_of):
+            free = sorted(serving - set(self.rack_of))
+            if rack is None and free:
+                self.rack_of[block] = min(free, key=away.__getitem__)
+        return left
+
+
 class Ticker:
     """The job is a generator of (part, seconds), where "useful" asks for seconds of work."""
 
@@ -63,7 +98,9 @@ class Ticker:
 
         self.work, self.origin, self.computed = 0, 0, 0
         self.stored, self.write, self.copy = [0], None, None
-        self.bad, self.spoilt, self.repairs, self.oldest = set(), set(), [], None
+        self.bad, self.spoilt, self.repairs = set(), set(), []
+        self.hit_by = {}  # the class that made each node bad, oldest first
+        self.racks = Racks(scenario) if scenario.cluster.racks else None
         self.need, self.fresh_fault, self.relapse_in = 0, True, 0
         self.alarm_in = scenario.detection.false_alarm_every or math.inf
         self.out_until, self.last_drained, self.unnoticed = [], set(), []
@@ -112,7 +149,19 @@ class Ticker:
         self.roll_back()
         yield from self.recover(0, 1)
 
+    @property
+    def oldest(self):
+        return next(kind for node, kind in self.hit_by.items() if node in self.bad)
+
+    def move_blocks(self):
+        if self.racks:
+            left = self.racks.move(self.now)
+            self.spoilt |= left
+            self.bad = self.bad - left
+            self.counts["ran_out"] |= bool(self.short())
+
     def land(self):
+        self.move_blocks()
         if self.write and self.write[0] <= self.now + DUST:
             self.stored.append(self.write[1])
             self.write = None
@@ -131,6 +180,13 @@ class Ticker:
             return
         size, nodes = self.memory.replicas if self.memory else 1, self.scenario.nodes
         groups = [set(range(first, min(first + size, nodes))) for first in range(0, nodes, size)]
+        if self.racks:
+            used = self.racks.used
+            groups = [
+                set(range(first + place, min(first + size * used, nodes), used))
+                for first in range(0, nodes, size * used)
+                for place in range(used)
+            ]
         if self.copy is None or any(group <= self.spoilt for group in groups):
             self.go_back_to_storage()
         else:
@@ -142,6 +198,8 @@ class Ticker:
         return max(self.scenario.nodes // size - out - math.ceil(self.short(out) / size), 0)
 
     def short(self, excused=0):
+        if self.racks:
+            return self.racks.rack_of.count(None) * self.racks.used
         if self.scenario.cluster.spare_nodes is None:
             return 0
         away = sum(back > self.now for back in self.repairs)
@@ -162,12 +220,17 @@ class Ticker:
         self.turns[name] += 1
         return time.median * FACTORS[(self.turns[name] - 1) % len(FACTORS)]
 
-    def drain(self, nodes):
+    def drain(self, nodes, kind=None):
         if self.scenario.cluster.repair_time:
-            self.repairs += [self.now + self.scenario.cluster.repair_time.median] * len(nodes)
+            back_at = self.now + self.scenario.cluster.repair_time.median
+            self.repairs += [back_at] * len(nodes)
+        for node in nodes if self.racks else ():
+            cause = self.hit_by[node] if node in self.bad else kind
+            self.racks.repair(node, cause and cause.blast_nodes == "rack", back_at)
         self.spoilt |= nodes
         self.bad = self.bad - nodes
         self.need = max(self.need, min(len(nodes), 1))
+        self.move_blocks()
 
     def diagnose(self, accuracy):
         accuracy = self.oldest.accuracy if self.bad else accuracy
@@ -272,13 +335,15 @@ class Ticker:
         self.need = max(self.need, NEEDS.index(kind.needs))
         if kind.needs != "replace_node":
             return
-        first = node - node % kind.blast_nodes
-        block = set(range(first, min(first + kind.blast_nodes, self.scenario.nodes)))
-        self.oldest = self.oldest if self.bad else kind
+        blast = self.racks.used if kind.blast_nodes == "rack" else kind.blast_nodes
+        first = node - node % blast
+        block = set(range(first, min(first + blast, self.scenario.nodes)))
         self.spoilt |= block
         if self.doing in ("waiting", "queued"):
-            self.drain(block - self.bad)
+            self.drain(block - self.bad, kind)
         else:
+            still_bad = {node: kind for node, kind in self.hit_by.items() if node in self.bad}
+            self.hit_by = still_bad | dict.fromkeys(block - self.bad, kind)
             self.bad |= block
 
     def strike(self, faults):
@@ -286,7 +351,8 @@ class Ticker:
         for _, node, name in faults:
             self.fresh_fault = True
             kind = self.scenario.classes[name]
-            if self.doing == "queued":
+            has_no_rack = self.racks and self.racks.rack_of[node // self.racks.used] is None
+            if self.doing == "queued" or has_no_rack:
                 continue
             self.counts["faults"] += 1
             if kind.is_silent:
@@ -345,6 +411,8 @@ class Ticker:
         self.left -= seconds * speed
         self.ledger[self.doing] += seconds * speed
         self.ledger["slowdown"] += seconds * (1 - speed)
+        if self.racks and self.short():
+            self.ledger["short_of_racks"] += seconds
         if self.doing == "useful":
             self.work += seconds * speed
             self.computed += seconds * speed

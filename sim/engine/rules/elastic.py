@@ -43,7 +43,12 @@ def take_back(run: Run, tables: Tables) -> None:
 
 
 def nodes_short(model: Model, run: Run) -> int:
-    """The nodes in repair that neither a spare nor a dropped replica accounts for."""
+    """The nodes in repair that neither a spare nor a dropped replica accounts for.
+
+    With racks, they are all the nodes of the blocks that have none.
+    """
+    if model.blocks:
+        return run.racks.homeless * model.block_nodes
     if model.spares == UNLIMITED:
         return 0
     return max(run.spares.away - model.spares - run.elastic.out, 0)

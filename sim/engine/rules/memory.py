@@ -24,15 +24,31 @@ def renew_copy(memory: Memory, checkpoint: int) -> None:
 
 def check_group(model: Model, memory: Memory, tables: Tables, node: int) -> None:
     """`node` has just gone bad or been drained. If it was its group's last, the copy is gone."""
-    first = node - node % model.copies
-    other = min(first + model.copies, model.nodes)
+    step = model.block_nodes  # rule 21: a group has a node at one place in each of its blocks
+    if model.blocks:
+        first = node - node // step % model.copies * step
+        other = min(first + model.copies * step, model.nodes + node % step)
+    else:
+        first = node - node % model.copies
+        other = min(first + model.copies, model.nodes)
     all_bad = True
     # From the top, as a blast marks from the bottom: most calls then end at once.
     while other > first:
-        other -= 1
+        other -= step
         if not tables.is_bad[other]:
             if tables.drained_in[other] < memory.epoch:
                 return
             all_bad = False
     memory.bad_group = memory.bad_group or all_bad
     memory.has_copy = False
+
+
+def lose_block(model: Model, run: Run, tables: Tables, first: int, beyond: int) -> None:
+    """Rule 21: the nodes of a block that has left its rack count as drained, and none is bad."""
+    for node in range(first, beyond):
+        tables.drained_in[node] = run.memory.epoch
+        check_group(model, run.memory, tables, node)
+    if run.memory.bad_group:
+        run.memory.bad_group = False
+        for index in range(run.nodes.bad):
+            check_group(model, run.memory, tables, tables.bad_nodes[index].node)

@@ -1,8 +1,8 @@
-"""Rules 1, 6 and 11: which nodes are bad, and draining them."""
+"""Rules 1, 6, 11 and 21: which nodes are bad, and draining them."""
 
 from sim.engine import draws
 from sim.engine.model import REPLACE_NODE, UNLIMITED, UNRECORDED, Model
-from sim.engine.rules import elastic, faults, memory, spares
+from sim.engine.rules import elastic, faults, memory, racks, spares
 from sim.engine.state import QUEUED, WAITING, Run, Tables
 
 
@@ -17,12 +17,14 @@ def hit(model: Model, run: Run, tables: Tables, fault: int, kind: int, now: floa
     while node < beyond:
         if not tables.is_bad[node]:
             if run.phase == WAITING or run.phase == QUEUED:
-                drain(model, run, tables, node, fault, now)
+                drain(model, run, tables, node, fault, kind, now)
             else:
                 make_bad(run, tables, node, fault, kind)
             if model.copies:
                 memory.check_group(model, run.memory, tables, node)
         node += 1
+    if model.blocks and run.racks.leaving:
+        move_blocks(model, run, tables, now)
 
 
 def make_bad(run: Run, tables: Tables, node: int, fault: int, kind: int) -> None:
@@ -34,6 +36,7 @@ def make_bad(run: Run, tables: Tables, node: int, fault: int, kind: int) -> None
     entry = tables.bad_nodes[nodes.bad]
     entry.node = node
     entry.fault = fault
+    entry.kind = kind
     nodes.bad += 1
 
 
@@ -44,8 +47,10 @@ def count_drain(run: Run) -> None:
         run.recovery.need = REPLACE_NODE
 
 
-def drain(model: Model, run: Run, tables: Tables, node: int, fault: int, now: float) -> None:
-    """Drain a node that fault number `fault` hit."""
+def drain(
+    model: Model, run: Run, tables: Tables, node: int, fault: int, kind: int, now: float
+) -> None:
+    """Drain a node that fault number `fault` hit. Those that it hit in one rack share a repair."""
     tables.is_bad[node] = False
     if model.copies:
         tables.drained_in[node] = run.memory.epoch
@@ -56,35 +61,43 @@ def drain(model: Model, run: Run, tables: Tables, node: int, fault: int, now: fl
     if model.replays:
         repair_s = faults.recorded(run.faults, tables, fault).repair_s
     if repair_s == UNRECORDED:
-        repair_s = spares.draw_repair_s(model, run, tables, draws.REPAIR, fault, node)
-    spares.send_to_repair(model, run, tables, now, repair_s)
+        unit = node // model.block_nodes if model.blocks else node
+        repair_s = spares.draw_repair_s(model, run, tables, draws.REPAIR, fault, unit)
+    if model.blocks:
+        count = model.rack_nodes if tables.kinds[kind].hits_rack else 1
+        racks.send_to_repair(model, run, tables, node // model.block_nodes, count, now, repair_s)
+    else:
+        spares.send_to_repair(model, run, tables, now, repair_s)
 
 
 def drain_bad(model: Model, run: Run, tables: Tables) -> None:
-    """Drain every bad node."""
-    nodes = run.nodes
+    """Drain every bad node, oldest first, so that a rack's fault takes only what others left."""
     run.memory.bad_group = False
-    while nodes.bad:
-        nodes.bad -= 1
-        entry = tables.bad_nodes[nodes.bad]
-        drain(model, run, tables, entry.node, entry.fault, run.now)
+    for index in range(run.nodes.bad):
+        entry = tables.bad_nodes[index]
+        drain(model, run, tables, entry.node, entry.fault, entry.kind, run.now)
         if model.replicas:
             elastic.note_drained(model, run, tables, entry.node)
+    run.nodes.bad = 0
 
 
 def drain_healthy(model: Model, run: Run, tables: Tables) -> None:
-    """Drain one healthy node, if there is one. Which one matters only to the copy in memory."""
+    """Drain one healthy node, if there is one. Which one matters only to racks and to memory."""
     if run.nodes.bad == model.nodes:
         return
     count_drain(run)
+    node = pick_healthy(model, run, tables) if model.copies or model.blocks else 0
     if model.copies:
-        node = pick_healthy(model, run, tables)
         tables.drained_in[node] = run.memory.epoch
         memory.check_group(model, run.memory, tables, node)
-    if model.spares != UNLIMITED:
-        fault = run.faults.number
-        attempt = run.recovery.attempt
-        repair_s = spares.draw_repair_s(model, run, tables, draws.WRONG_REPAIR, fault, attempt)
+    if model.spares == UNLIMITED:
+        return
+    fault = run.faults.number
+    attempt = run.recovery.attempt
+    repair_s = spares.draw_repair_s(model, run, tables, draws.WRONG_REPAIR, fault, attempt)
+    if model.blocks:
+        racks.send_to_repair(model, run, tables, node // model.block_nodes, 1, run.now, repair_s)
+    else:
         spares.send_to_repair(model, run, tables, run.now, repair_s)
 
 
@@ -97,3 +110,40 @@ def pick_healthy(model: Model, run: Run, tables: Tables) -> int:
         if not tables.is_bad[node]:
             return node
         attempt += 1 << 32  # far from the attempts of later diagnoses
+
+
+def is_missed(model: Model, run: Run, tables: Tables, fault: int) -> bool:
+    """Rule 21: whether the node of fault number `fault` is in a block without a rack."""
+    if not run.racks.homeless:
+        return False
+    block = faults.node_of(model, run, tables, fault) // model.block_nodes
+    return racks.rack_of(run, tables, block) == racks.NO_RACK
+
+
+def move_blocks(model: Model, run: Run, tables: Tables, now: float) -> None:
+    """Rule 21: blocks leave the racks that have gone out of service, and take any that are free."""
+    while run.racks.leaving:
+        first = racks.vacate(run, tables, now) * model.block_nodes
+        beyond = first + model.block_nodes
+        if run.nodes.bad:
+            forget_bad(run, tables, first, beyond)
+        if model.copies:
+            memory.lose_block(model, run, tables, first, beyond)
+    racks.house(model, run, tables, now)
+
+
+def forget_bad(run: Run, tables: Tables, first: int, beyond: int) -> None:
+    """The bad nodes from `first` up to `beyond` stay behind in the rack that their block left."""
+    kept = 0
+    for index in range(run.nodes.bad):
+        entry = tables.bad_nodes[index]
+        if first <= entry.node < beyond:
+            tables.is_bad[entry.node] = False
+        else:
+            place = tables.bad_nodes[kept]
+            place.node = entry.node
+            place.fault = entry.fault
+            place.kind = entry.kind
+            kept += 1
+    run.nodes.bad = kept
+    run.nodes.oldest_kind = tables.bad_nodes[0].kind

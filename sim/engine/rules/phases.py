@@ -10,7 +10,17 @@ import math
 
 from sim.engine import draws
 from sim.engine.model import FULL_RESTART, IN_PROCESS, REPLACE_NODE, Model
-from sim.engine.rules import allocation, books, elastic, faults, lengths, memory, nodes, progress
+from sim.engine.rules import (
+    allocation,
+    books,
+    elastic,
+    faults,
+    lengths,
+    memory,
+    nodes,
+    progress,
+    racks,
+)
 from sim.engine.state import (
     CHANGES_SPEED,
     CRASHES,
@@ -40,6 +50,7 @@ def start(model: Model, run: Run, tables: Tables, key: int, place: int) -> None:
     run.key = key
     run.end_at = model.duration_s
     run.memory.epoch += 1
+    run.racks.stamp = place + 1
     if model.replays:
         run.faults.next_at = faults.start_replay(model, run.faults, tables, place)
     else:
@@ -59,6 +70,8 @@ def fault_comes_first(run: Run) -> bool:
 def end_phase(model: Model, run: Run, tables: Tables) -> None:
     """The open phase has reached its due time, with no fault first."""
     phase = run.phase
+    if model.blocks:
+        racks.catch_up(model, run, tables, run.due_at)
     if phase == TRAINING or phase == SAVING:
         books.close_phase(model, run, tables, run.due_at)
     else:
@@ -193,6 +206,8 @@ def diagnose(model: Model, run: Run, tables: Tables) -> None:
         nodes.drain_bad(model, run, tables)
     else:
         nodes.drain_healthy(model, run, tables)
+    if model.blocks and run.racks.leaving:
+        nodes.move_blocks(model, run, tables, run.now)
     recovery.attempt += 1
     run.faults.relapse_drawn = False
 
@@ -205,7 +220,7 @@ def is_lucky(run: Run, purpose: int, chance: float) -> bool:
 
 
 def restart_when_ready(model: Model, run: Run, tables: Tables) -> None:
-    """Rule 14: wait if the job is short of nodes, and else restart.
+    """Rules 14 and 21: wait if the job is short of nodes or racks, and else restart.
 
     Faults during a wait may make it longer, so its end leads here again.
     """
@@ -314,6 +329,8 @@ def finish(model: Model, run: Run, tables: Tables) -> None:
     books.close_phase(model, run, tables, run.end_at)
     if run.phase != TRAINING and run.phase != SAVING:
         books.keep_what_survives(model, run, tables)
+    if model.blocks:
+        racks.finish(model, run, tables)
     totals = run.totals
     if model.scheduled and allocation.has_ended(run):
         totals.stops += 1.0

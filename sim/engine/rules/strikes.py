@@ -4,7 +4,7 @@ import math
 
 from sim.engine import draws
 from sim.engine.model import REPLACE_NODE, Model
-from sim.engine.rules import books, faults, nodes, phases, silent
+from sim.engine.rules import books, faults, nodes, phases, racks, silent
 from sim.engine.state import INVESTIGATING, QUEUED, TRAINING, WAITING, Run, Tables
 from sim.engine.tally import FIRST_CLASS_ACCOUNT
 
@@ -19,6 +19,8 @@ def strike(model: Model, run: Run, tables: Tables) -> None:
     """
     now = run.strike_at
     phase = run.phase
+    if model.blocks:
+        racks.catch_up(model, run, tables, now)
     can_be_halted = phase != INVESTIGATING and phase != WAITING and phase != QUEUED
     if can_be_halted:
         books.close_phase(model, run, tables, now)
@@ -41,19 +43,25 @@ def strike(model: Model, run: Run, tables: Tables) -> None:
                 opener = kind
                 quickest_s = detection_s
 
-    if can_be_halted and opener != NO_KIND:
-        phases.begin_investigation(model, run, tables, FIRST_CLASS_ACCOUNT + opener, quickest_s)
-        run.recovery.accuracy = tables.kinds[opener].accuracy
-    elif model.has_silent and phase == TRAINING:
-        phases.begin_training(model, run, tables)  # perhaps more slowly
+    if can_be_halted:
+        halt_or_go_on(model, run, tables, opener, quickest_s)
     if model.has_silent:
         silent.book_undone(run, tables)
+
+
+def halt_or_go_on(model: Model, run: Run, tables: Tables, opener: int, detection_s: float) -> None:
+    """Open an interruption for a fault of class `opener`, unless all were silent or missed."""
+    if opener != NO_KIND:
+        phases.begin_investigation(model, run, tables, FIRST_CLASS_ACCOUNT + opener, detection_s)
+        run.recovery.accuracy = tables.kinds[opener].accuracy
+    elif (model.has_silent or model.blocks) and run.phase == TRAINING:
+        phases.begin_training(model, run, tables)  # perhaps more slowly
 
 
 def arrive(model: Model, run: Run, tables: Tables, now: float) -> tuple[int, float]:
     """The next fault strikes. Returns its class and its detection time.
 
-    The class is NO_KIND if the fault is silent, or if it misses a job that is queued.
+    The class is NO_KIND if the fault is silent, or misses a queued job or a block with no rack.
     """
     fault = run.faults.number
     faults.schedule_next(model, run, tables)
@@ -61,6 +69,9 @@ def arrive(model: Model, run: Run, tables: Tables, now: float) -> tuple[int, flo
     if model.scheduled:
         run.recovery.stops = 0
     if run.phase == QUEUED:
+        return NO_KIND, math.inf
+    if model.blocks and nodes.is_missed(model, run, tables, fault):
+        books.set_back(model, run, now)  # or a job that has lost every rack would never give up
         return NO_KIND, math.inf
     kind = faults.kind_of(model, run, tables, fault)
     tables.accounts[FIRST_CLASS_ACCOUNT + kind].faults += 1.0

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from sim.base.messages import Message
 from sim.base.units import LONGEST_S, show_duration
-from sim.scenario.checks import limits, operation, workload
+from sim.scenario.checks import limits, operation, racks, workload
 from sim.scenario.checks.operation import finding
 from sim.scenario.schema.keys import RATES
 from sim.scenario.schema.scenario import Observed, Scenario
@@ -28,6 +28,7 @@ def errors(scenario: Scenario) -> Iterator[Message]:
     yield from _progress(scenario)
     yield from _intervals(scenario)
     yield from _pairs(scenario)
+    yield from racks.errors(scenario)
     yield from operation.errors(scenario)
     yield from limits.errors(scenario)
 
@@ -186,9 +187,9 @@ def _pairs(scenario: Scenario) -> Iterator[Message]:
     if scenario.job.duration and scenario.job.work:
         yield finding("job.work", "is a second end beside `job.duration`. Keep one.")
     pool_refills = scenario.cluster.repair_time or scenario.failures.trace
-    if scenario.cluster.spare_nodes is not None and not pool_refills:
+    if scenario.cluster.spares is not None and not pool_refills:
         yield finding(
-            "cluster.spare_nodes",
+            scenario.cluster.pool_key,
             "needs `cluster.repair_time`, or the pool never refills. Add one, like 2d.",
         )
     if scenario.detection.pauses and not scenario.detection.timeout:
@@ -215,6 +216,11 @@ def _unused_recovery(scenario: Scenario) -> Iterator[Message]:
         yield finding(
             "checkpoint.memory",
             "is pure cost, as a full restart drops the copy. Add `recovery.replace_node`.",
+        )
+    elif scenario.cluster.racks and scenario.nodes == scenario.block_nodes:
+        yield finding(
+            "checkpoint.memory",
+            "keeps its copies in other racks, and the job has only one. Remove it, or use more.",
         )
     elif min(memory.replicas, scenario.nodes) == 1:
         yield finding(
@@ -250,7 +256,7 @@ def _idle_times(scenario: Scenario) -> Iterator[Message]:
 
 def _idle_classes(scenario: Scenario) -> Iterator[Message]:
     for name, fault_class in scenario.classes.items():
-        if fault_class.blast_nodes > 1 and fault_class.needs != "replace_node":
+        if fault_class.blast_nodes != 1 and fault_class.needs != "replace_node":
             yield finding(
                 f"failures.classes.{name}.blast_nodes",
                 "does nothing, as only needs: replace_node makes nodes bad.",

@@ -49,6 +49,11 @@ class Cluster(Section):
         return self.gpus + (self.spare_nodes or 0) * self.gpus_per_node
 
     @property
+    def pool_key(self) -> str:
+        """The dotted key that makes its spares finite."""
+        return "cluster.racks" if self.racks else "cluster.spare_nodes"
+
+    @property
     def spares_key(self) -> str:
         """The dotted key that counts its spares."""
         return "cluster.racks.spare" if self.racks else "cluster.spare_nodes"

@@ -475,6 +475,15 @@ class Scenario(Section):
         """The job's nodes. The last may be partly used."""
         return math.ceil(self.cluster.gpus / self.cluster.gpus_per_node)
 
+    @property
+    def block_nodes(self) -> int:
+        """The job's nodes in one rack. It is 1 without racks."""
+        return self.cluster.racks.block if self.cluster.racks else 1
+
+    def blast_nodes(self, kind: FaultClass) -> int:
+        """The job's nodes that one fault of `kind` hits."""
+        return kind.blast_nodes if isinstance(kind.blast_nodes, int) else self.block_nodes
+
     def completed(self, kind: FaultClass) -> FaultClass:
         """`kind`, with the scenario's detection time and accuracy where it has none of its own."""
         defaults = {"detection": self.detection.timeout, "accuracy": self.attribution.accuracy}
