@@ -11,6 +11,7 @@ GROUPS = {
     "simpy": engines.simpy_engine,
     "compiled": engines.compiled_engine,
     "operation": engines.operation,
+    "racks": engines.racks,
     "commands": commands.everyday,
     "plan": commands.planning,
     "ranges": commands.ranges,

@@ -83,6 +83,37 @@ def operation():
     _operation(4000, engine="compiled")
 
 
+def _on_racks(blocks, used, spare):
+    """`16k_async` on NVL72 racks, with its rate of faults. One in 25 takes a whole rack."""
+    cluster = {
+        "gpus_per_node": 4,
+        "racks": {"nodes": 18, "used": used, "spare": spare},
+        "repair_time": {"median": "20h", "p90": "60h"},
+    }
+    classes = {"tray": {"weight": 24}, "rack": {"weight": 1, "blast_nodes": "rack"}}
+    job = FIXED_INTERVAL | _same_faults_on(blocks * used * 4)
+    return job | {"cluster": cluster, "failures.classes": classes}
+
+
+def _racks(runs, **options):
+    """The cost of a fault where most stay within a rack, and where each moves a block."""
+    for used, spare in (16, 4), (18, 24):
+        plain, few, many = interleaved(
+            faults_of("16k_async", runs, **options),
+            faults_of("16k_async", runs, _on_racks(128, used, spare), **options),
+            faults_of("16k_async", runs, _on_racks(64 * 128, used, 64 * spare), **options),
+        )
+        name = f"Cost of a fault on racks with {used} of 18 nodes used, over 16k_async"
+        report_ratio(name, plain, few, at_most=4)
+        report_ratio("The same, 8,192 racks over 128", few, many, at_most=1.5)
+
+
+def racks():
+    """Rule 21, on SimPy and then compiled."""
+    _racks(10)
+    _racks(4000, engine="compiled")
+
+
 def simpy_engine():
     """The model of record."""
     result = sim.run(sim.load("16k_async", {"simulation.runs": 1}))

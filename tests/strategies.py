@@ -73,6 +73,21 @@ schedulers = section(
 elastic = section(back_after=delays(5000), overhead=st.floats(0, 0.5), reloads=st.booleans())
 
 
+def _put_on_racks(draw, data):
+    drop = data["recovery"].get("drop_replica")
+    used = draw(st.sampled_from([1, 2] if drop else [1, 2, 3, 16]))  # of 4 GPUs each
+    racks = {
+        "nodes": used + draw(st.integers(0, 2)),
+        "used": used,
+        "spare": draw(st.integers(0, 5)),
+    }
+    gpus = -(-data["cluster"]["gpus"] // (4 * used)) * 4 * used
+    repair_time = draw(repairs.filter(bool))
+    data["cluster"] = {"gpus": gpus, "gpus_per_node": 4, "racks": racks, "repair_time": repair_time}
+    for kind in data["failures"].get("classes", {}).values():
+        kind |= draw(section(blast_nodes=st.just("rack")))
+
+
 @st.composite
 def _with_further_rules(draw):
     data = draw(core_scenarios)
@@ -97,6 +112,8 @@ def _with_further_rules(draw):
         data["recovery"] |= {"replace_node": None, "drop_replica": drop}
         if not drop.get("reloads"):
             data["checkpoint"].pop("memory", None)
+    if draw(st.integers(0, 2)) == 2:
+        _put_on_racks(draw, data)
     return data
 
 

@@ -1,16 +1,24 @@
 """One run as a list of spans, for people to look at."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, field
 from itertools import pairwise
+from operator import attrgetter
 from typing import NamedTuple
 
 from sim.engine import story
 from sim.engine.model import REPLACE_NODE, Batch, Model
-from sim.engine.rules import progress
-from sim.engine.state import LOADING, QUEUED, SAVING, TRAINING, Run, Tables
-from sim.engine.tally import CRASHES_ACCOUNT, DOWNTIME, FALSE_ALARMS_ACCOUNT, RELAPSES_ACCOUNT
+from sim.engine.rules import progress, racks
+from sim.engine.state import LOADING, SAVING, TRAINING, Due, Run, Tables
+from sim.engine.tally import (
+    CRASHES_ACCOUNT,
+    DOWNTIME,
+    FALSE_ALARMS_ACCOUNT,
+    FIRST_CLASS_ACCOUNT,
+    RELAPSES_ACCOUNT,
+)
 
 SHORTEST_SPAN_S = 1e-7  # anything shorter is the dust of rounding
 _RUNGS = ("in_process", "replace_node", "full_restart")
@@ -51,6 +59,8 @@ class _Recorder:
         self.marks: list[tuple[float, str]] = []
         self.opened = dict.fromkeys(_MARKED_CAUSES, 0.0)
         self.stops = 0.0
+        self.faults = 0.0
+        self.struck_at = 0.0
 
     def phase(self, run: Run, tables: Tables) -> None:
         accounts = [tables.accounts[cause] for cause in range(len(tables.accounts))]
@@ -60,15 +70,18 @@ class _Recorder:
             if accounts[cause].interruptions > self.opened[cause]:
                 self.opened[cause] = accounts[cause].interruptions
                 self.marks.append((run.now, name))
+        faults = sum(account.faults for account in accounts[FIRST_CLASS_ACCOUNT:])
+        if faults > self.faults:  # one that misses the job is not counted
+            self.faults = faults
+            self.marks.append((self.struck_at, "fault"))
         if run.totals.stops > self.stops:
             self.stops = run.totals.stops
             self.marks.append((run.now, "stop"))
 
     def fault(self, run: Run) -> None:
+        self.struck_at = run.strike_at
         if run.strike_at < run.faults.next_at:
             self.marks.append((run.strike_at, "noticed"))
-        elif run.phase != QUEUED:
-            self.marks.append((run.strike_at, "fault"))
 
 
 def _training(model: Model, run: Run, end_s: float, survives_s: float) -> Iterator[Span]:
@@ -135,13 +148,24 @@ def record(batch: Batch) -> Timeline:
     return Timeline(sorted(shown, key=lambda span: span.start_s), sorted(recorder.marks))
 
 
+def _returns_to_service(model: Model, repairs: list[Due]) -> Iterator[float]:
+    """When each rack that is out of service is back, if no more of its nodes go to repair."""
+    away: Counter[int] = Counter()
+    for repair in sorted(repairs, key=attrgetter("at"), reverse=True):
+        rack, count = racks.unpack(repair.tag)
+        if racks.takes_it_out(model, away[rack], count):
+            yield repair.at
+        away[rack] += count
+
+
 class _PoolRecorder:
     """Counts the spares in use at fixed times.
 
     Spares are taken only as a phase begins, or while none is free.
     """
 
-    def __init__(self, times: Sequence[float]) -> None:
+    def __init__(self, model: Model, times: Sequence[float]) -> None:
+        self.model = model
         self.times = list(reversed(times))  # those still to count at, the next one last
         self.returns: list[float] = []
         self.counts: list[int] = []
@@ -151,14 +175,18 @@ class _PoolRecorder:
             time = self.times.pop()
             self.counts.append(sum(back_at > time for back_at in self.returns))
         if self.times and self.times[-1] <= min(run.due_at, run.end_at):
-            self.returns = [tables.repairs[place].at for place in range(run.spares.away)]
+            repairs = [tables.repairs[place] for place in range(run.spares.away)]
+            if self.model.blocks:
+                self.returns = list(_returns_to_service(self.model, repairs))
+            else:
+                self.returns = [repair.at for repair in repairs]
 
     def fault(self, run: Run) -> None:
         pass
 
 
 def spares_in_use(batch: Batch, times: Sequence[float]) -> list[int]:
-    """The spares that stand in for nodes in repair at each of `times`, in `batch`'s first run."""
-    recorder = _PoolRecorder(times)
+    """The spare nodes or racks that stand in at each of `times`, in `batch`'s first run."""
+    recorder = _PoolRecorder(batch.model, times)
     story.play(batch, 0, recorder)
     return [min(count, batch.model.spares) for count in recorder.counts]

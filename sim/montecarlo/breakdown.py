@@ -5,7 +5,9 @@ from dataclasses import dataclass
 
 from sim.montecarlo.prepared import DrawnFaults, Prepared
 from sim.montecarlo.runs import Runs
+from sim.scenario.schema.cluster import Racks
 from sim.theory.pool import waiting_share
+from sim.theory.racks import odds_out_of_service
 
 REPEATING_CRASH = "repeating crash"  # its name among the classes
 MOST_PAIRS = 0.07  # within this, the long-run waiting is right to about two points
@@ -34,10 +36,11 @@ class Pool:
     """How a finite spare pool fared."""
 
     drained: float  # nodes a run
-    chance_of_running_out: float  # the share of runs that were ever short of nodes
+    chance_of_running_out: float  # the share of runs that were ever short of nodes or racks
     # The share of wall time, once repairs have reached their steady state. It is None where nodes
-    # are drained together or the job queues, as no formula then agrees with the simulator.
+    # are drained together, sit in racks or the job queues, as no formula agrees with the simulator.
     long_run_waiting: float | None
+    short_of_racks_s: float | None  # with racks: the mean time in all, in the runs that were short
 
 
 def loss_per_fault_s(runs: Runs) -> dict[str, float | None]:
@@ -108,11 +111,34 @@ def drains_come_alone(job: Prepared, spares: int) -> bool:
     independent = isinstance(job.faults, DrawnFaults) and job.faults.weibull_shape == 1
     single = all(kind.blast_nodes == 1 for kind in job.occurring)
     seldom_in_pairs = 1 - job.core.accuracy <= MOST_PAIRS * math.sqrt(spares + 1)
-    return independent and single and seldom_in_pairs
+    return independent and single and seldom_in_pairs and not job.racks
+
+
+def _racks_out(job: Prepared, racks: Racks, runs: Runs) -> float:
+    """About how many racks are out of service in the long run, were there always a spare one.
+
+    A wide blast takes its racks out at once, and other drains use up a rack's idle nodes first.
+    """
+    idle = racks.nodes - racks.block
+    blasted = 0.0
+    singles = runs.total.totals.drained
+    for kind, account in zip(job.classes, runs.total.classes, strict=True):
+        if kind.needs == "replace_node" and (kind.hits_rack or kind.blast_nodes > idle):
+            blasted += account.faults * math.ceil(kind.blast_nodes / racks.block)
+            singles -= account.faults * kind.blast_nodes
+    share_of_run = job.mean_repair_s / (runs.total.totals.wall or 1)
+    load = max(singles, 0) * share_of_run / job.blocks
+    return blasted * share_of_run + job.blocks * odds_out_of_service(idle, load)
 
 
 def long_run_waiting(job: Prepared, runs: Runs, spares: int) -> float:
-    """The share of waiting in the steady state, if these `runs` drained their nodes one by one."""
+    """The share of waiting in the steady state, if these `runs` drained their nodes one by one.
+
+    With racks it is only a rough guide.
+    """
+    if job.racks:
+        out = _racks_out(job, job.racks, runs)
+        return waiting_share(spares, out, out)
     total_weight = sum(kind.weight for kind in job.classes)
     hitting = [kind for kind in job.classes if kind.needs == "replace_node"]
     hit_rate = sum(kind.weight for kind in hitting) / total_weight / job.core.mtbf_s
@@ -132,4 +158,6 @@ def pool(job: Prepared, runs: Runs) -> Pool | None:
         waiting = 0.0
     elif drains_come_alone(job, job.spares) and not job.allocations:
         waiting = long_run_waiting(job, runs, job.spares)
-    return Pool(runs.total.totals.drained / len(runs), ran_out(runs), waiting)
+    totals = runs.total.totals
+    short_s = totals.short_of_racks / (totals.ran_out or 1) if job.racks else None
+    return Pool(totals.drained / len(runs), ran_out(runs), waiting, short_s)

@@ -15,18 +15,19 @@ _MENDS = {
     "lost_work": "Shorten `checkpoint.interval`, so that work is saved in time.",
     "detection": "Shorten `detection.timeout`, or use fewer GPUs.",
     "attribution": "Shorten `attribution.time`, or use fewer GPUs.",
-    "waiting": "Raise `cluster.spare_nodes`, or repair sooner.",
+    "waiting": "Raise `{spares}`, or repair sooner.",
     "restart": "Shorten the restart, or use fewer GPUs.",
     "queued": "Shorten `scheduler.queue_wait`, or restart within the allocation.",
-    "slowdown": "Notice stragglers sooner, or raise `cluster.spare_nodes`.",
+    "slowdown": "Notice stragglers sooner, or raise `{spares}`.",
 }
 
 
-def largest_loss(runs: Runs, among: Floats | float = 1.0) -> Message:
+def largest_loss(runs: Runs, among: Floats | float = 1.0, has_racks: bool = False) -> Message:
     """What took most of the time of the runs that `among` marks, and what to do about it."""
     seconds = {part: float((runs[part] * among).sum()) for part in PARTS if part != "useful"}
     part = max(seconds, key=lambda part: seconds[part])
-    return naming_keys(f"The largest loss comes from {PARTS[part].phrase}. {_MENDS[part]}")
+    mend = _MENDS[part].format(spares="cluster.racks.spare" if has_racks else "cluster.spare_nodes")
+    return naming_keys(f"The largest loss comes from {PARTS[part].phrase}. {mend}")
 
 
 def unfinished(job: Prepared, runs: Runs) -> Message:
@@ -34,7 +35,7 @@ def unfinished(job: Prepared, runs: Runs) -> Message:
     never = 1 - runs["finished"]
     count = f"{never.sum():,.0f} of {len(runs):,} runs make next to no progress, and never finish. "
     key = "workload" if job.work_is_derived else "job.work"
-    return Message(count, largest_loss(runs, never), key=key)
+    return Message(count, largest_loss(runs, never, bool(job.racks)), key=key)
 
 
 def of_runs(job: Prepared, runs: Runs, simulated: Simulated) -> Iterator[Message]:

@@ -59,11 +59,13 @@ def _unnoticed_corruptions(job: Prepared) -> float:
 def step_cost(job: Prepared) -> float:
     """The work of a step, in ordinary steps. A blast touches each of its nodes.
 
-    Noticing a corruption touches each other one that is unnoticed.
+    Noticing a corruption touches each other one that is unnoticed, and a block that leaves its rack
+    touches its nodes' copies in memory.
     """
     total = sum(kind.weight for kind in job.classes)
     touched = sum(kind.weight * min(kind.blast_nodes - 1, job.nodes) for kind in job.classes)
-    return 1 + (touched / total + _unnoticed_corruptions(job)) / 10
+    moved = job.racks.block if job.racks and job.memory else 0
+    return 1 + (touched / total + moved + _unnoticed_corruptions(job)) / 10
 
 
 def _scaling_s(job: Prepared) -> float:

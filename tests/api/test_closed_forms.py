@@ -10,6 +10,8 @@ PREEMPTED = "Goodput, preempted without notice"
 LIMITED = "Goodput, under a time limit with notice"
 ELASTIC = "Mean speed of an elastic job"
 STRAGGLERS = "Share of time lost to stragglers"
+IDLE_NODES = "Waiting, with 2 idle nodes a rack"
+SPARE_RACKS = "Waiting, with 2 spare racks"
 STOPS = "Goodput with a 10 min stop"
 DROPS = "With a 3 min stop, and 7 on 11 replicas of 12"
 
@@ -44,6 +46,8 @@ def test_they_pass_on_simpy_and_leave_no_file(tmp_path, monkeypatch):
         ("queue_sigma", lambda right: 0.0, {PREEMPTED}),
         ("notice_s", lambda right: 1.01 * right, {LIMITED}),
         ("back_after_s", lambda right: 1.1 * right, {ELASTIC, DROPS}),
+        ("repair_median_s", lambda right: 1.1 * right, {IDLE_NODES, SPARE_RACKS}),
+        ("spares", lambda right: min(right, 1), {SPARE_RACKS}),
         ("rung_s", lambda right: (*right[:2], 1.001 * right[2]), {LIMITED, STOPS}),
     ],
 )

@@ -29,6 +29,11 @@ def test_the_ledger_matches_the_end_the_losses_and_the_timeline(data):
         assert runs["useful"][runs["finished"] == 1] == pytest.approx(scenario.job.work)
     else:
         assert set(runs["wall"]) == {scenario.job.duration}
+    if racks := scenario.cluster.racks:
+        assert np.array_equal(runs["ran_out"], runs["most_in_repair"] > racks.spare)
+        if not scenario.recovery.drop_replica:
+            beyond_waiting_s = runs["short_of_racks"] - runs["waiting"]
+            assert np.all((beyond_waiting_s > -1e-6) & (beyond_waiting_s < runs["queued"] + 1e-6))
     if result.simulated.faults:
         lost_s = runs["wall"].sum() - runs["useful"].sum() - runs["checkpoint_stall"].sum()
         lost_s -= runs["slowdown"].sum() + runs.total.stops.cost_s

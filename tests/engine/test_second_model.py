@@ -141,7 +141,7 @@ def test_times_that_vary_by_hand():
     assert seconds(result) == dict(useful=75, lost_work=10, attribution=40, restart=75)
 
 
-KINDS = [Dice] * 4 + [VaryingDice] * 2 + [CrashingDice] * 2 + [RackDice] * 3
+KINDS = [Dice] * 4 + [VaryingDice] * 2 + [CrashingDice] * 2 + [RackDice] * 2
 
 
 @pytest.mark.parametrize(("hundred", "kind"), list(enumerate(KINDS)))

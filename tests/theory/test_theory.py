@@ -9,7 +9,7 @@ from scipy.special import lambertw
 
 import sim
 from sim.montecarlo.preparing import prepare
-from sim.theory import daly, exact, young
+from sim.theory import daly, exact, racks, young
 from sim.theory.core import Core
 
 M = 54 * 86400 / 419
@@ -104,3 +104,11 @@ def test_exact_is_daly_when_the_restart_is_the_only_cost(job, interval_s):
     assert exact.goodput(plain, interval_s) == pytest.approx(
         daly.goodput(plain, interval_s), rel=1e-9, abs=1e-300
     )
+
+
+def test_waiting_for_racks_by_hand():
+    """Erlang's formula for 2 servers at load 1 is 1/5. 0 to 3 racks out weigh 1, 2, 2, 2/3."""
+    assert racks.waiting_with_no_spare_rack(3, 1, 1.0) == pytest.approx(1 - 0.8**3)
+    assert racks.waiting_with_no_idle_node(2, 1, 1.0) == pytest.approx(8 / 17)
+    neither = racks.waiting_with_no_spare_rack(128, 0, 0.003)
+    assert racks.waiting_with_no_idle_node(128, 0, 0.003) == pytest.approx(neither)

@@ -20,7 +20,7 @@ class Side:
     stderr: float | None
     interruptions: float  # a run
     waiting: float  # the share of wall time
-    spares_needed: float | None  # never to wait: the mean of the most nodes in repair at once
+    spares_needed: float | None  # never to wait: the mean of the most nodes or racks out at once
 
 
 @dataclass(frozen=True)

@@ -83,12 +83,12 @@ def spare_pool(figure: Figure, pool: PoolCurves, spares: int) -> None:
     axes.set(title="The spare pool over time", xlabel=style.since_the_start(unit))
     axes.set_xlim(0, times[-1])
     axes.set_ylim(bottom=0)
-    style.count_axis(axes.yaxis, "Spare nodes free")
+    style.count_axis(axes.yaxis, f"Spare {pool.unit} free")
     style.legend_below(figure, columns=3)
 
 
 def in_repair(figure: Figure, sides: dict[str, PoolCurves]) -> None:
-    """Draw the nodes in repair in one run of each of two named kinds of faults."""
+    """Draw the nodes or racks in repair in one run of each of two named kinds of faults."""
     axes = figure.subplots()
     unit, unit_s = style.time_unit(max(side.times_s[-1] for side in sides.values()))
     looks = [(style.BLUE, "-"), (style.ORANGE, "--")]
@@ -96,9 +96,10 @@ def in_repair(figure: Figure, sides: dict[str, PoolCurves]) -> None:
         times = np.array(side.times_s) / unit_s
         axes.plot(times, side.away[0], dashes, color=colour, lw=1.4, label=name)
 
-    axes.set(title="Nodes in repair, in one run of each", xlabel=style.since_the_start(unit))
+    [counted] = {side.unit.capitalize() for side in sides.values()}
+    axes.set(title=f"{counted} in repair, in one run of each", xlabel=style.since_the_start(unit))
     axes.set_ylim(bottom=0)
-    style.count_axis(axes.yaxis, "Nodes")
+    style.count_axis(axes.yaxis, counted)
     style.legend_below(figure, columns=2)
 
 

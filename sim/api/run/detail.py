@@ -32,6 +32,7 @@ class PoolCurves:
 
     times_s: list[float]
     away: list[list[int]]
+    unit: str  # nodes or racks
 
 
 @dataclass(frozen=True)
@@ -113,7 +114,8 @@ def _pool_curves(job: Prepared, interval_s: float, runs: Runs, most_runs: int) -
     times_s = np.linspace(0, duration_s, 400).tolist()
     job = job.lasting(duration_s)
     batches = (batch_of(job, interval_s, range(run, run + 1)) for run in range(count))
-    return PoolCurves(times_s, [timeline.spares_in_use(batch, times_s) for batch in batches])
+    away = [timeline.spares_in_use(batch, times_s) for batch in batches]
+    return PoolCurves(times_s, away, "racks" if job.racks else "nodes")
 
 
 def _in_repair(job: Prepared, interval_s: float, runs: Runs) -> dict[str, PoolCurves]:

@@ -54,9 +54,11 @@ def _nodes(result: RunFacts, detail: RunDetail) -> Iterator[Block]:
     if detail.pool:
         yield Heading("Spares")
         caption = "The job waits when it drains a node and the pool is empty."
+        if result.scenario.cluster.racks:
+            caption = "The job waits when a rack has too few healthy nodes and no spare is free."
         if result.scenario.recovery.drop_replica:
             caption = "The job never waits: with the pool empty, it goes on with fewer replicas."
-        spares = result.scenario.cluster.spare_nodes or 0
+        spares = result.scenario.cluster.spares or 0
         draw = partial(charts.spare_pool, pool=detail.pool, spares=spares)
         yield Chart("spares", caption, draw, (CHART_WIDTH, 3.6))
     if detail.in_repair:

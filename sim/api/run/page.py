@@ -8,6 +8,8 @@ from sim.api.run.facts import RunFacts
 from sim.api.run.files import data_files
 from sim.base.ledger import PARTS
 from sim.base.units import show_duration
+from sim.montecarlo.breakdown import Pool
+from sim.montecarlo.prepared import Prepared
 from sim.montecarlo.statistics import Simulated, Spread
 from sim.montecarlo.verdict import MOST_ALLOWED, edge_effect
 from sim.report.blocks import assumptions, derived, operation
@@ -22,6 +24,7 @@ from sim.report.formatting import (
     points,
 )
 from sim.report.page import Beside, Block, Card, Detail, Heading, Page, Table, Text
+from sim.scenario.schema.cluster import Racks
 
 _BRIDGE_STEPS = {
     "higher_order": "Daly's higher order",
@@ -210,12 +213,27 @@ def _recovery(result: RunFacts) -> Iterator[Block]:
         yield class_table(simulated.classes, evidence.CLASSES_ON_SCREEN)
     if len(simulated.rungs) > 1 and any(rung.tried for rung in simulated.rungs.values()):
         yield Beside([table for table in (_rungs(simulated), _restores(simulated)) if table.rows])
-    if simulated.pool:
+    if simulated.pool and result.job.racks:
+        yield Text(_racks(result.job, result.job.racks, simulated.pool))
+    elif simulated.pool:
         spares = plural(result.scenario.cluster.spare_nodes or 0, "spare")
         drained = amount(simulated.pool.drained)
         ran_out = percent(simulated.pool.chance_of_running_out, 1)
         outcome = "went on short of nodes" if result.scenario.recovery.drop_replica else "ran out"
         yield Text(f"{spares}: {drained} nodes drained a run; {ran_out} of runs {outcome}.")
+
+
+def _racks(job: Prepared, racks: Racks, pool: Pool) -> str:
+    """The racks that are paid for, and how often and how long they are too few."""
+    fleet = (
+        f"{plural(job.blocks, 'rack')} with {racks.block:,} of {racks.nodes:,} nodes in use, and "
+        f"{job.spares or 0:,} spare: {job.paid_gpus:,} GPUs paid for."
+    )
+    if not pool.chance_of_running_out:
+        return f"{fleet} No run was short of racks."
+    chance = percent(pool.chance_of_running_out, 1)
+    time = show_duration(pool.short_of_racks_s or 0)
+    return f"{fleet} {chance} of runs were short of racks, for {time} in all on average."
 
 
 def _rungs(simulated: Simulated) -> Table:
@@ -246,7 +264,8 @@ def _bursts(result: RunFacts) -> Iterator[Block]:
         rows.append(["Waiting for nodes", *(percent(side.waiting) for side in sides)])
     if bursts.replay.spares_needed is not None:
         needed = [amount(side.spares_needed or 0) for side in sides]
-        rows.append(["Spares needed never to wait", *needed])
+        name = "Most racks out at once" if result.job.racks else "Spares needed never to wait"
+        rows.append([name, *needed])
     replay = "Scaled replay" if bursts.scaled else "Replay"
     yield Table(["At the same rate", replay, "Exponential"], rows)
 

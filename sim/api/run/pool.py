@@ -38,4 +38,4 @@ def draining(job: Prepared, interval_s: float, runs: Runs, runner: Runner) -> It
             f"{show_duration(horizon_s)} it would wait about {later:.0%}. "
             "Add spares, or repair sooner."
         )
-        yield Message(text, key="cluster.spare_nodes")
+        yield Message(text, key="cluster.racks" if job.racks else "cluster.spare_nodes")

@@ -1,4 +1,4 @@
-"""Allocations, elastic replicas and stragglers, in cases whose answer can be written down."""
+"""Allocations, elastic jobs, stragglers and racks, in cases whose answer can be written down."""
 
 import math
 from collections.abc import Mapping
@@ -12,7 +12,7 @@ from sim.montecarlo.preparing import prepare
 from sim.montecarlo.runs import Request, Runs
 from sim.scenario.loading.load import load
 from sim.scenario.schema.scenario import Simulation
-from sim.theory import exact
+from sim.theory import exact, racks
 
 FT_HSDP = "FT-HSDP, arXiv 2602.00277 (second hand), with a fault exactly every 18 min"
 MTBF_S = HOUR
@@ -125,6 +125,32 @@ def _stragglers() -> Case:
     return Case("Share of time lost to stragglers", job, "slowdown", share, edge)
 
 
+def _on_racks(shape: Mapping[str, int], median: str, p90: str) -> tuple[Prepared, float]:
+    """A job on such racks with such repairs, and the load of one of its blocks."""
+    cluster = {"gpus_per_node": 4, "racks": shape, "repair_time": {"median": median, "p90": p90}}
+    job = _job({"cluster": cluster}).lasting(3 * DURATION_S)
+    return job, job.mean_repair_s / (MTBF_S * job.blocks)
+
+
+def _waiting(name: str, job: Prepared, share: float) -> Case:
+    edge = share * 2 * job.mean_repair_s / job.duration_s  # a run starts with no node in repair
+    return Case(name, job, "waiting", share, edge)
+
+
+def _idle_nodes() -> Case:
+    """Each rack is a loss system of its own, as faults miss a block that has no rack."""
+    job, load = _on_racks({"nodes": 18, "used": 16}, "8h", "16h")
+    share = racks.waiting_with_no_spare_rack(job.blocks, 2, load)
+    return _waiting("Waiting, with 2 idle nodes a rack", job, share)
+
+
+def _spare_racks() -> Case:
+    """With no idle node, the racks out of service are a process of births and deaths."""
+    job, load = _on_racks({"nodes": 16, "spare": 2}, "100m", "4h")
+    share = racks.waiting_with_no_idle_node(job.blocks, 2, load)
+    return _waiting("Waiting, with 2 spare racks", job, share)
+
+
 def _ft_hsdp(name: str, overrides: Mapping[str, Any], useful_min: float, published: str) -> Case:
     gap_s = 18 * MINUTE
     faults = 20
@@ -134,7 +160,7 @@ def _ft_hsdp(name: str, overrides: Mapping[str, Any], useful_min: float, publish
 
 
 def cases() -> list[Case]:
-    """Four closed forms, and then FT-HSDP's two figures."""
+    """Six closed forms, and then FT-HSDP's two figures."""
     stops = {"restart.init": "10m"}
     drops = {**stops, "recovery.drop_replica": {"gpus": 64, "time": "3m", "back_after": "10m"}}
     return [
@@ -142,6 +168,8 @@ def cases() -> list[Case]:
         _time_limit(),
         _elastic(),
         _stragglers(),
+        _idle_nodes(),
+        _spare_racks(),
         _ft_hsdp("Goodput with a 10 min stop", stops, 8, "0.44"),
         _ft_hsdp("With a 3 min stop, and 7 on 11 replicas of 12", drops, 8 + 7 * 11 / 12, "0.80"),
     ]

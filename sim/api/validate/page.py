@@ -28,7 +28,7 @@ def page(result: Checks) -> Page:
         Heading("Simulation against theory: the worst gap from exact, in points"),
         _by_size(result.grid, result.too_easy),
         _chart(result.grid),
-        Heading("Shared clusters, elastic jobs and stragglers against closed forms"),
+        Heading("Shared clusters, elastic jobs, stragglers and racks against closed forms"),
         _closed_forms(result.closed_forms),
         Heading("Published figures"),
         _published(result.checks),

@@ -30,6 +30,16 @@ def is_in_service(model: Model, away: int) -> bool:
     return model.rack_nodes - away >= model.block_nodes
 
 
+def takes_it_out(model: Model, away: int, count: int) -> bool:
+    """Whether `count` more nodes in repair put a rack that has `away` out of service."""
+    return is_in_service(model, away) and not is_in_service(model, away + count)
+
+
+def unpack(tag: int) -> tuple[int, int]:
+    """The rack of an entry in the heap of repairs, and the count of its nodes that share it."""
+    return tag & RACK_MASK, tag >> RACK_BITS
+
+
 def send_to_repair(
     model: Model, run: Run, tables: Tables, block: int, count: int, now: float, repair_s: float
 ) -> None:
@@ -51,7 +61,7 @@ def send_to_repair(
     if not count or not heap.has_room(run, run.spares.away, tables.heap_room):
         return
     run.spares.away = heap.push(tables.repairs, run.spares.away, back_at, count << RACK_BITS | rack)
-    if is_in_service(model, entry.away) and not is_in_service(model, entry.away + count):
+    if takes_it_out(model, entry.away, count):
         racks.out += 1
         run.totals.most_in_repair = max(run.totals.most_in_repair, racks.out)
         tables.leaving[racks.leaving] = block
@@ -103,8 +113,7 @@ def house(model: Model, run: Run, tables: Tables, now: float) -> None:
 
 def take_back(model: Model, run: Run, tables: Tables) -> None:
     """The earliest repair ends, and its nodes return to their rack."""
-    count = tables.repairs[0].tag >> RACK_BITS
-    rack = tables.repairs[0].tag & RACK_MASK
+    rack, count = unpack(tables.repairs[0].tag)
     run.spares.away = heap.pop(tables.repairs, run.spares.away)
     entry = tables.racks[rack]
     was_in_service = is_in_service(model, entry.away)
