@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from sim.advice.changes import levers
@@ -30,23 +30,37 @@ from sim.advice.settings.retention import RetentionAdvice
 from sim.advice.settings.timeout import NewTimeout
 from sim.advice.sizes import size_search
 from sim.advice.sizes.scaling import SizeAdvice
-from sim.advice.tuning import curves, hopeless
+from sim.advice.tuning import curves, hopeless, sawtooth
 from sim.advice.tuning.curves import Dot, IntervalCurves
 from sim.advice.tuning.interval import expected_work
 from sim.advice.tuning.trial import Overrides, Trial, Tuner
+from sim.advice.tuning.worse import AS_GOOD
 from sim.base.errors import InputError
-from sim.base.messages import Message
+from sim.base.messages import Message, naming_keys
 from sim.engine.tally import Floats
 from sim.montecarlo.effort import check_effort
 from sim.montecarlo.paired import Gain
 from sim.montecarlo.prepared import Prepared
 from sim.montecarlo.preparing import prepare
 from sim.montecarlo.runner import Runner
+from sim.scenario.checks.limits import least_intervals_s, most_kept
 from sim.scenario.loading.variants import varied
 from sim.scenario.schema.scenario import Scenario
 
 SEEDS = 2**63  # a seed is below this
+_NEAR_A_LIMIT = 0.8  # a least interval that is this share of the recommended one may have set it
 TRIES = 60  # about how many variants a whole plan simulates
+
+
+@dataclass(frozen=True)
+class Lifted:
+    """The plan without one of the user's limits."""
+
+    key: str
+    gain: float  # in goodput, over the plan within it
+    settings: Overrides
+    deadline_chance: float | None
+    gpus_for_deadline: int | None  # where no size within the limit meets it
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -64,7 +78,12 @@ class Plan:
     @cached_property
     def cannot_run(self) -> Message | None:
         """Why no setting can make the job progress, if that is so."""
-        return hopeless.why(prepare(self.scenario), self.runner)
+        job = prepare(self.scenario)
+        for key, least_s in least_intervals_s(self.scenario).items():
+            if least_s > sawtooth.longest_s(job):
+                cause = "allows no checkpoint within `scheduler.time_limit`. Raise either."
+                return naming_keys(f"Nothing works within the limits: `{key}` {cause}")
+        return hopeless.why(job, self.runner)
 
     @cached_property
     def _checked(self) -> Scenario:
@@ -211,7 +230,9 @@ class Plan:
     def retention(self) -> RetentionAdvice | None:
         """How many checkpoints to keep."""
         job = self.recommended.job.lasting(self.evidence.best.job.duration_s)
-        return retention.advise(job, self.recommended.interval_s, self.runner)
+        advice = retention.advise(job, self.recommended.interval_s, self.runner)
+        room = most_kept(self.scenario)
+        return replace(advice, keep=min(advice.keep, room)) if advice and room else advice
 
     @cached_property
     def pasted(self) -> Pasted | None:
@@ -251,6 +272,36 @@ class Plan:
             return None
         outlook = forecast(scenario, interval_s, self.runner)
         return outlook.chance_by(self.schedule.deadline_s)
+
+    @cached_property
+    def lifted(self) -> list[Lifted]:
+        """What each limit that binds would be worth without."""
+        interval_s = self.recommended.interval_s
+        least_s = least_intervals_s(self.scenario)
+        keys = [key for key in least_s if least_s[key] > _NEAR_A_LIMIT * interval_s]
+        pool = self.evidence.spares
+        is_full = pool and pool.best.count >= self.job.most_spares
+        if self.scenario.limits.gpus and (is_full or self.no_size_is_on_time):
+            keys.append("limits.gpus")
+        found = map(self._without, keys)
+        return [each for each in found if each.gain > AS_GOOD or each.gpus_for_deadline]
+
+    @property
+    def no_size_is_on_time(self) -> bool:
+        """Whether sizes were tried for a deadline, and none meets it."""
+        has_deadline = self.schedule.deadline_s is not None
+        return bool(has_deadline and self.sizes and not self.sizes.for_deadline)
+
+    def _without(self, key: str) -> Lifted:
+        free = replace(self, scenario=varied(self.scenario, {key: None}))
+        needed = free.sizes.for_deadline if self.no_size_is_on_time and free.sizes else None
+        return Lifted(
+            key=key,
+            gain=free.recommended.goodput - self.recommended.goodput,
+            settings=free.recommended.settings,
+            deadline_chance=free.recommended.deadline_chance,
+            gpus_for_deadline=needed.gpus if needed else None,
+        )
 
     @cached_property
     def warnings(self) -> list[Message]:

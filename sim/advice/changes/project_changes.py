@@ -151,7 +151,8 @@ def elastic(_: Scenario, job: Prepared, values: Values) -> Overrides:
         raise UnfitError(_HAS_IT)
     wanted = values["replicas"]
     nearby = range(2, 4 * int(wanted))
-    counts = [count for count in nearby if job.gpus % (count * job.gpus_per_node) == 0]
+    block = job.gpus_per_node * (job.racks.block if job.racks else 1)
+    counts = [count for count in nearby if job.gpus % (count * block) == 0]
     if not counts:
         raise UnfitError(f"The job's nodes do not divide into about {wanted:g} replicas.")
     count = min(counts, key=lambda count: max(count / wanted, wanted / count))

@@ -101,7 +101,12 @@ def _sample_of(job: Prepared) -> tuple[int, float]:
 def _keeps_its_intervals(trial: Trial, job: Prepared) -> bool:
     """Whether the intervals that suit `trial` suit `job` too, which saves most of the searches."""
     old = trial.job
-    if job.allocations or old.crash_after_s or job.memory != old.memory:
+    if (
+        job.allocations
+        or job.least_interval_s != old.least_interval_s
+        or old.crash_after_s
+        or job.memory != old.memory
+    ):
         return False
     if job.recovery.drop_replica != old.recovery.drop_replica:
         return False

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import takewhile
 
@@ -10,11 +11,12 @@ from sim.advice.tuning.curves import Dot
 from sim.advice.tuning.search import Edge
 from sim.advice.tuning.trial import Trial, Tuner
 from sim.advice.tuning.worse import AS_GOOD
+from sim.base.errors import InputError
 from sim.base.internal import INTERNAL
 from sim.montecarlo.paired import Gain
 from sim.montecarlo.prepared import Prepared
 from sim.montecarlo.preparing import prepare
-from sim.scenario.loading.variants import on_gpus
+from sim.scenario.loading.variants import on_gpus, size_unit
 from sim.scenario.schema.scenario import Scenario
 
 REACH = 2**12  # how far from the best the end of the near range is looked for
@@ -114,7 +116,8 @@ def _end_of_range(
 
 def _near_range(best: Trial, tuner: Tuner) -> tuple[float | None, float | None]:
     def is_near(interval_s: float) -> bool:
-        return tuner.trial(best.job, interval_s).goodput >= best.goodput - AS_GOOD
+        is_allowed = interval_s >= best.job.least_interval_s
+        return is_allowed and tuner.trial(best.job, interval_s).goodput >= best.goodput - AS_GOOD
 
     precision = 0.02 if tuner.simulates else 1e-6
     shortest_s = _end_of_range(is_near, best, 0.499, precision)  # a half would round up
@@ -184,7 +187,11 @@ def _resized(scenario: Scenario, gpus: int, best: Trial, tuner: Tuner) -> Resize
 def resize(scenario: Scenario, best: Trial, tuner: Tuner) -> list[Resized]:
     """Other sizes, at the same per-GPU rate and recovery times, with any pool in proportion."""
     today = scenario.cluster.gpus
-    sizes = {min(max(round(today * factor), 1), 10**9) for factor in SIZES} - {today}
-    if drop := scenario.recovery.drop_replica:  # two or more whole replicas
-        sizes = {max(round(gpus / drop.gpus), 2) * drop.gpus for gpus in sizes} - {today}
-    return [_resized(scenario, gpus, best, tuner) for gpus in sorted(sizes)]
+    unit = size_unit(scenario)
+    least = 2 if scenario.recovery.drop_replica else 1
+    sizes = {min(max(round(today * factor / unit), least) * unit, 10**9) for factor in SIZES}
+    found = []
+    for gpus in sorted(sizes - {today}):
+        with suppress(InputError):  # as for a size that is past the user's limits
+            found.append(_resized(scenario, gpus, best, tuner))
+    return found

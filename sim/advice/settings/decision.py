@@ -8,7 +8,7 @@ from sim.advice.doubts.panel import Panel
 from sim.advice.money.move import Move, Saving
 from sim.advice.settings.recommendation import Recommendation
 from sim.advice.tuning import sawtooth
-from sim.advice.tuning.trial import Overrides, Trial, Tuner
+from sim.advice.tuning.trial import Overrides, Shortage, Trial, Tuner
 from sim.advice.tuning.worse import AS_GOOD
 from sim.base.internal import INTERNAL, brief_repr
 from sim.base.units import DAY
@@ -17,8 +17,6 @@ from sim.montecarlo.preparing import prepare
 from sim.montecarlo.statistics import Spread
 from sim.scenario.loading.variants import varied
 from sim.scenario.schema.scenario import Scenario
-
-_SPARES = "cluster.spare_nodes"
 
 
 @dataclass(frozen=True)
@@ -33,6 +31,7 @@ class Outcome:
     finish_s: Spread | None  # with job.work
     cost: Spread | None  # with a price
     deadline_chance: float | None
+    shortage: Shortage | None  # with a finite pool
     scenario: Scenario = field(metadata=INTERNAL, repr=False)  # `run` gives it this goodput
     trial: Trial = field(metadata=INTERNAL, repr=False, compare=False)
     forecast: Forecast | None = field(metadata=INTERNAL, repr=False, compare=False)
@@ -80,6 +79,7 @@ def _outcome(
         if outlook
         else cost_of_a_duration(changed, trial.interval_s, tuner.runner),
         deadline_chance=outlook.chance_by(deadline_s) if outlook else None,
+        shortage=trial.shortage,
         scenario=changed,
         trial=trial,
         forecast=outlook,
@@ -137,7 +137,8 @@ def decide(
 
     recommended = outcome_of(advice.settings)
     if _is_late_with_fewer_spares(today, recommended):
-        others = {key: value for key, value in advice.settings.items() if key != _SPARES}
+        others = dict(advice.settings)
+        del others[scenario.cluster.spares_key]
         recommended = outcome_of(others)
     saved = saving(today, recommended)
     is_a_loss = saved and saved.time_s < 0 and saved.gpu_hours < 0

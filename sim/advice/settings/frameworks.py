@@ -134,7 +134,7 @@ def _notes(framework: Framework, wanted: Wanted) -> Iterator[str]:
         yield f"Your own handler needs the signal {wanted.notice_s} s before the limit."
     if wanted.steps:
         yield framework.interval_note
-    if wanted.keeps_more:
+    if wanted.keeps_more and not wanted.room_for:
         least = f", and at least {wanted.keep}" if wanted.keep else ""
         yield framework.keep_note.format(count=f"{wanted.times_as_many} × today's count{least}")
     if wanted.timeout_s:

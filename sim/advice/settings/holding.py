@@ -7,6 +7,7 @@ from typing import NamedTuple
 from sim.advice.doubts import draws
 from sim.advice.doubts.panel import Panel
 from sim.advice.tuning import sawtooth
+from sim.advice.tuning.interval import shortest_allowed_s
 from sim.advice.tuning.trial import Trial, Tuner, is_over_too_soon
 from sim.advice.tuning.worse import AS_GOOD
 from sim.montecarlo import paired
@@ -54,7 +55,7 @@ class _Judge:
         step_s = self.job.step_s
         if step_s and not memory_s:
             storage_s = max(round(storage_s / step_s), 1) * step_s
-        return Choice(self.job.snap(storage_s), memory_s)
+        return Choice(max(self.job.snap(storage_s), shortest_allowed_s(self.job)), memory_s)
 
     def gain(self, new: Choice, old: Choice) -> Gain:
         return paired.gain(self.across.estimate(*new), self.across.estimate(*old))
@@ -108,11 +109,11 @@ def intervals(scenario: Scenario, tuned: Trial, today: Choice, tuner: Tuner) -> 
         best_s = max(best_s, job.length_s / 2)
     choice = judge.settable(best_s, job.memory_interval_s)
 
-    never_saves = today.storage_s > sawtooth.longest_s(job)  # but for a last checkpoint
-    if not never_saves:
+    is_unsafe = not job.least_interval_s <= today.storage_s <= sawtooth.longest_s(job)
+    if not is_unsafe:
         choice = _harmless(choice, judge)
     gain = judge.gain(choice, today)
-    is_worth_it = never_saves or gain.value > max(gain.margin or 0.0, AS_GOOD)
+    is_worth_it = is_unsafe or gain.value > max(gain.margin or 0.0, AS_GOOD)
     is_on_a_tooth = job.crash_after_s or sawtooth.matters(job, choice.storage_s)
     if scenario.derived and has_best and not is_on_a_tooth:
         choice = _writing_less(choice, judge)

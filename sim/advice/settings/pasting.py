@@ -7,6 +7,7 @@ from sim.advice.settings.decision import Outcome
 from sim.advice.settings.frameworks import Pasted
 from sim.advice.settings.retention import RetentionAdvice
 from sim.advice.settings.spelling import Wanted
+from sim.scenario.checks.limits import most_kept
 from sim.scenario.schema.scenario import Scenario
 
 _LASTING_S = 3600  # where no habit is known, and keeping every checkpoint would fill the storage
@@ -49,6 +50,11 @@ def lines(
         lasting_s = interval_s
     elif is_a_rule and recommended.bytes_a_day:
         lasting_s = _LASTING_S
+    keep_every = max(math.floor(round(lasting_s / interval_s, _DIGITS)), 1)
+    room = most_kept(scenario)
+    if room:  # Megatron-LM deletes none of the lasting ones, and two others come and go
+        saves = (scenario.job.work or job.duration_s) / interval_s
+        keep_every = max(keep_every, math.ceil(saves / max(room - 2, 1)))
     changes_timeout = "detection.timeout" in recommended.settings
     wanted = Wanted(
         steps=checkpoints.in_steps(job, interval_s) if is_wanted else None,
@@ -57,7 +63,8 @@ def lines(
         has_handler=today.has_notice,
         keep=retention.keep if retention else None,
         times_as_many=max(math.ceil(round(more_saves, _DIGITS)), 1),
-        keep_every=max(math.floor(round(lasting_s / interval_s, _DIGITS)), 1),
+        room_for=room and room - 1,
+        keep_every=keep_every,
     )
     if not (wanted.steps or wanted.timeout_s or wanted.notice_s):
         return None

@@ -86,17 +86,17 @@ def _as_they_are(scenario: Scenario, job: Prepared, today_s: float) -> Overrides
     return settings
 
 
-def _spares(advice: SparesAdvice | None) -> Overrides:
+def _spares(advice: SparesAdvice | None, scenario: Scenario) -> Overrides:
     """No pool can match one that is taken as unlimited and free, so that one stays."""
     if not advice or not advice.today:
         return {}
-    is_smaller = advice.best.spare_nodes < advice.today.spare_nodes
+    is_smaller = advice.best.count < advice.today.count
     least = WORTH_FEWER_SPARES if is_smaller else AS_GOOD
-    if advice.today.spare_nodes < advice.least_nodes:  # it might never finish
+    if advice.today.count < advice.least_count:  # it might never finish
         least = -math.inf
     if advice.best.useful_per_paid - advice.today.useful_per_paid < least:
         return {}
-    return {"cluster.spare_nodes": advice.best.spare_nodes}
+    return {scenario.cluster.spares_key: advice.best.count}
 
 
 def _timeout(
@@ -142,8 +142,8 @@ def _pool_again(
     if not job.has_work or job.recovery.drop_replica:  # an elastic job never waits
         return pool
     changed = varied(scenario, others | intervals(best.job, best.interval_s) | {"job.done": None})
-    least = spares.least_to_finish(changed, pool.best.spare_nodes, best.interval_s, tuner)
-    return spares.advise(best, tuner, least) if least > pool.best.spare_nodes else pool
+    least = spares.least_to_finish(changed, pool.best.count, best.interval_s, tuner)
+    return spares.advise(best, tuner, least) if least > pool.best.count else pool
 
 
 def recommend(scenario: Scenario, job: Prepared, alone: Searches, tuner: Tuner) -> Recommendation:
@@ -152,7 +152,7 @@ def recommend(scenario: Scenario, job: Prepared, alone: Searches, tuner: Tuner) 
     `job` is the scenario, prepared. A setting whose best gains next to nothing stays as it is.
     """
     advice = alone
-    settings = _spares(advice.spares)
+    settings = _spares(advice.spares, scenario)
     if spares.lost_by_starving(advice.spares):
         best = _tuned(scenario, settings, tuner)
         advice = Searches(
@@ -181,5 +181,5 @@ def recommend(scenario: Scenario, job: Prepared, alone: Searches, tuner: Tuner) 
     chosen = {}
     if held.choice != today:
         chosen = intervals(job.with_memory_interval(held.choice.memory_s), held.choice.storage_s)
-    changes = chosen | others | _spares(advice.spares)
+    changes = chosen | others | _spares(advice.spares, scenario)
     return Recommendation(as_today, as_today | changes, advice, unproven)

@@ -5,6 +5,7 @@ to 0.4, Lightning 2.6, Transformers 5.27 and MaxText 0.2.
 
 A user's own count of checkpoints to keep is unknown, so no line sets one that could be lower.
 Python multiplies the count that it finds. A command line cannot read it, and so lifts the limit.
+Where the user says how much can be stored, the count is all that fits.
 """
 
 from collections.abc import Iterator
@@ -21,6 +22,7 @@ class Wanted:
     has_handler: bool = False  # the job saves on a notice today
     keep: int | None = None  # the checkpoints that undo a corruption
     times_as_many: int = 1  # saves as today, rounded up
+    room_for: int | None = None  # the checkpoints that can stay, beside one that is being written
     keep_every: int = 1  # keeping one save in so many leaves no wider gap than today's
 
     @property
@@ -59,7 +61,9 @@ def megatron_bridge(wanted: Wanted) -> Iterator[str]:
     if wanted.steps and wanted.keep_every > 1:
         yield f"cfg.checkpoint.non_persistent_save_interval = {wanted.steps}"
         yield 'cfg.checkpoint.non_persistent_ckpt_type = "global"'
-    if wanted.keeps_more:
+    if wanted.room_for:
+        yield f"cfg.checkpoint.most_recent_k = {wanted.room_for}"
+    elif wanted.keeps_more:
         yield "if (kept := cfg.checkpoint.most_recent_k) > 0:"
         yield f"    cfg.checkpoint.most_recent_k = {wanted.raised('kept')}"
     if wanted.notice_s:  # the data loader's workers get the signal too
@@ -73,8 +77,10 @@ def torchtitan_0_2(wanted: Wanted) -> Iterator[str]:
     flags = []
     if wanted.steps:
         flags.append(f"--checkpoint.enable --checkpoint.interval {wanted.steps}")
-    if wanted.keeps_more:
-        flags.append("--checkpoint.keep_latest_k 0")
+    if wanted.room_for or wanted.keeps_more:
+        flags.append(
+            f"--checkpoint.keep_latest_k {max(wanted.room_for, 2) if wanted.room_for else 0}"
+        )
     if wanted.timeout_s:
         flags.append(f"--comm.train_timeout_seconds {wanted.timeout_s}")
     yield " ".join(flags)
@@ -83,7 +89,9 @@ def torchtitan_0_2(wanted: Wanted) -> Iterator[str]:
 def _torchtitan_recipe(wanted: Wanted, section: str, spare: int) -> Iterator[str]:
     if wanted.steps:
         yield f"{section}.interval = {wanted.steps}"
-    if wanted.keeps_more:
+    if wanted.room_for:  # it refuses 1
+        yield f"{section}.keep_latest_k = {max(wanted.room_for, 2)}"
+    elif wanted.keeps_more:
         yield f"if kept := {section}.keep_latest_k:"
         yield f"    {section}.keep_latest_k = {wanted.raised('kept', spare)}"
     if wanted.timeout_s:
@@ -99,7 +107,7 @@ def torchtitan_0_3(wanted: Wanted) -> Iterator[str]:
 
 def torchtitan_0_4(wanted: Wanted) -> Iterator[str]:
     """It deletes down to one under its count before each save."""
-    if wanted.steps or wanted.keeps_more:
+    if wanted.steps or wanted.keeps_more or wanted.room_for:
         yield "from torchtitan.components.checkpointer import CheckpointManager"
         yield "config.checkpointer = config.checkpointer or CheckpointManager.Config()"
     yield from _torchtitan_recipe(wanted, "config.checkpointer", spare=1)
@@ -122,7 +130,8 @@ def lightning(wanted: Wanted) -> Iterator[str]:
         yield "from lightning.pytorch.callbacks import ModelCheckpoint"
         yield 'periodic = [c for c in trainer.checkpoint_callbacks if c.monitor in (None, "step")]'
         yield "old = (periodic or trainer.checkpoint_callbacks or [ModelCheckpoint()])[0]"
-        yield f"kept = {wanted.raised('(old.save_top_k or 1)')} if old.save_top_k >= 0 else -1"
+        as_many = f"{wanted.raised('(old.save_top_k or 1)')} if old.save_top_k >= 0 else -1"
+        yield f"kept = {wanted.room_for or as_many}"
         yield "trainer.callbacks = [c for c in trainer.callbacks if c not in periodic[:1]]"
         yield 'trainer.callbacks += [ModelCheckpoint(old.dirpath, monitor="step", mode="max",'
         yield f"    every_n_train_steps={wanted.steps}, save_top_k=kept, save_last=old.save_last)]"
@@ -135,7 +144,9 @@ def lightning(wanted: Wanted) -> Iterator[str]:
 
 def hugging_face(wanted: Wanted) -> Iterator[str]:
     """A resumed job takes `save_steps` from its checkpoint, so a callback sets it afterwards."""
-    if wanted.keeps_more:  # the best one is never deleted, and counts
+    if wanted.room_for:
+        yield f"trainer.args.save_total_limit = {wanted.room_for}"
+    elif wanted.keeps_more:  # the best one is never deleted, and counts
         yield "if (kept := trainer.args.save_total_limit or 0) > 0:"
         yield f"    trainer.args.save_total_limit = {wanted.raised('kept', spare=1)}"
     if wanted.notice_s:
@@ -163,6 +174,6 @@ def maxtext(wanted: Wanted) -> Iterator[str]:
     flags = []
     if wanted.steps:
         flags.append(f"enable_checkpointing=true checkpoint_period={wanted.steps}")
-    if wanted.keeps_more:
-        flags.append("max_num_checkpoints_to_keep=null")
+    if wanted.room_for or wanted.keeps_more:
+        flags.append(f"max_num_checkpoints_to_keep={wanted.room_for or 'null'}")
     yield " ".join(flags)

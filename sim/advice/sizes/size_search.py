@@ -20,7 +20,7 @@ from sim.advice.tuning.trial import HOPELESS, Tuner
 from sim.base.errors import InputError
 from sim.base.units import HOUR
 from sim.montecarlo.preparing import prepare
-from sim.scenario.loading.variants import on_gpus, varied
+from sim.scenario.loading.variants import on_gpus, size_unit, varied
 from sim.scenario.schema.scenario import Scenario
 
 MOST_GPUS = 2**21  # no doubling goes past this, which is far past any cluster
@@ -31,15 +31,15 @@ BELOW_A_RUNG = (0.625, 0.75, 0.875)
 
 
 class _Sizes:
-    """The job at any size, worked out once. A size counts *units*: nodes, or elastic replicas."""
+    """The job at any size, worked out once. A size counts *units*, such as nodes or racks."""
 
     def __init__(self, scenario: Scenario, tuner: Tuner) -> None:
         self.scenario = scenario
         self.tuner = tuner
         cluster = scenario.cluster
         drop = scenario.recovery.drop_replica
-        self.unit = drop.gpus if drop else min(cluster.gpus_per_node, cluster.gpus)
-        self.least = 2 if drop else 1
+        self.unit = size_unit(scenario)
+        self.least = math.ceil(2 * drop.gpus / self.unit) if drop else 1
         self.own = math.ceil(cluster.gpus / self.unit)
         self._tuned: dict[int, tuple[Size, Scenario]] = {}
         self._ninth_s: dict[int, float] = {}
@@ -87,6 +87,15 @@ class _Sizes:
         return self._ninth_s[units]
 
 
+def _at_the_limit(sizes: _Sizes, largest: Size) -> list[Size]:
+    """The most that fits in `limits.gpus`, with its spares, if that is more than `largest`."""
+    most = (sizes.scenario.limits.gpus or 0) * sizes.own // sizes.scenario.cluster.paid_gpus
+    for units in range(most, max(most - 3, largest.gpus // sizes.unit), -1):  # spares round up
+        if size := sizes.at(units):
+            return [size]
+    return []
+
+
 def _doublings(sizes: _Sizes, own: Size) -> list[Size]:
     """From a size that is well worth doubling, up to one that is slower than the one before."""
     ladder = [own]
@@ -102,6 +111,7 @@ def _doublings(sizes: _Sizes, own: Size) -> list[Size]:
     while ladder[-1] is scaling.fastest(ladder) and 2 * ladder[-1].gpus <= MOST_GPUS:
         larger = sizes.at(2 * ladder[-1].gpus // sizes.unit)
         if not larger:
+            ladder += _at_the_limit(sizes, ladder[-1])
             break
         ladder.append(larger)
     return ladder
@@ -164,11 +174,12 @@ def _for_deadline(sizes: _Sizes, ladder: list[Size], best: Size, deadline_s: flo
     grain = 2 ** int(math.log2(max(guess * FINEST, 1)))
 
     def is_on_time(grains: int) -> bool:
-        return sizes.nine_in_ten_s(grains * grain) <= deadline_s
+        return sizes.nine_in_ten_s(min(grains * grain, most)) <= deadline_s
 
     fewest = math.ceil(sizes.least / grain)
-    grains = _first(is_on_time, min(math.ceil(guess / grain), most // grain), fewest, most // grain)
-    return sizes.at(grains * grain) if grains else None
+    top = math.ceil(most / grain)
+    grains = _first(is_on_time, min(math.ceil(guess / grain), top), fewest, top)
+    return sizes.at(min(grains * grain, most)) if grains else None
 
 
 def advise(scenario: Scenario, deadline_s: float | None, tuner: Tuner) -> SizeAdvice | None:

@@ -8,7 +8,7 @@ from sim.base.messages import Message
 from sim.montecarlo import cautions, statistics
 from sim.montecarlo.batches import simulate
 from sim.montecarlo.effort import step_rate
-from sim.montecarlo.prepared import Prepared
+from sim.montecarlo.prepared import ENDLESS_POOL, Prepared
 from sim.montecarlo.runner import Runner
 from sim.montecarlo.runs import Request
 from sim.theory import exact
@@ -22,7 +22,9 @@ def why(job: Prepared, runner: Runner) -> Message | None:
     guess_s = exact.best_interval(core) or core.mtbf_s / 100
     if exact.goodput(core, guess_s) >= LEAST_GOODPUT:
         return None
-    pilot = replace(job, spares=None).lasting(HOPELESS_STEPS / step_rate(job))
+    pilot = replace(job, spares=ENDLESS_POOL if job.racks else None).lasting(
+        HOPELESS_STEPS / step_rate(job)
+    )
     best = Intervals(runner, HOPELESS_STEPS).best(pilot)
     request = Request(pilot, pilot.snap(best.value if best else guess_s), range(PILOT_RUNS))
     [runs] = simulate([request], runner)

@@ -36,8 +36,24 @@ def search_sample(job: Prepared, steps: int = SEARCH_STEPS) -> tuple[Prepared, r
     return job.entered_at_random().lasting(duration_s), runs
 
 
+def shortest_allowed_s(job: Prepared) -> float:
+    """The user's least interval, rounded up to one that can be set."""
+    grain_s = job.memory_interval_s or job.step_s or 1.0
+    return math.ceil(job.least_interval_s / grain_s - 1e-9) * grain_s
+
+
 def search(job: Prepared, measure: Measure, guess_s: float) -> Peak:
-    """The storage interval that `measure` scores highest, for a job of a fixed duration."""
+    """The allowed storage interval that `measure` scores highest, for a job of a fixed duration."""
+    least_s = shortest_allowed_s(job)
+
+    def if_allowed(intervals_s: list[float]) -> list[float]:
+        return measure([max(interval_s, least_s) for interval_s in intervals_s])
+
+    best = _search(job, if_allowed, max(guess_s, least_s))
+    return best if best.value > least_s else Peak(least_s, "low")
+
+
+def _search(job: Prepared, measure: Measure, guess_s: float) -> Peak:
     # A checkpoint that comes sooner than this only waits for the last write.
     low_s = max(min(job.persist_s, guess_s), guess_s / 1000)
     if slice_s := job.memory_interval_s:
@@ -88,7 +104,8 @@ class Intervals:
         if not guess_s:
             return None
         if not job.no_exact:
-            return Peak(guess_s)
+            least_s = shortest_allowed_s(job)
+            return Peak(guess_s) if guess_s >= least_s else Peak(least_s, "low")
         sample, runs = search_sample(job, self.steps)
         if sample not in self._found:
             self._found[sample] = _simulated_best(sample, runs, guess_s, self._runner)
@@ -100,7 +117,7 @@ class Intervals:
             return Peak(job.snap(job.asked_interval))
         if job.asked_interval in _FORMULAS:
             formula = _FORMULAS[job.asked_interval]
-            return Peak(job.snap(formula(job.core) or 0))
+            return Peak(max(job.snap(formula(job.core) or 0), shortest_allowed_s(job)))
         best = self.best(job)
         assert best, "loading refuses a scenario that has none"
         return best

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from sim.advice.tuning.interval import Intervals, search_sample
+from sim.advice.tuning.interval import Intervals, search_sample, shortest_allowed_s
 from sim.advice.tuning.search import Edge, Peak, find_peak
 from sim.base.units import to_figures
 from sim.montecarlo import paired, statistics
@@ -26,6 +26,20 @@ SHORTEST_MEMORY_S = 0.1  # where no step time gives a limit
 
 
 @dataclass(frozen=True)
+class Shortage:
+    """How often a job is short of nodes or racks, and for how long it then waits in all."""
+
+    chance: float
+    mean_s: float
+
+    @classmethod
+    def of(cls, runs: Runs) -> "Shortage":
+        """That of these runs. An elastic job never waits."""
+        short = runs["ran_out"].sum()
+        return cls(float(short / len(runs)), float(runs["waiting"].sum() / max(short, 1)))
+
+
+@dataclass(frozen=True)
 class Trial:
     """A job at one storage interval, and what it gets there."""
 
@@ -35,6 +49,7 @@ class Trial:
     shares: dict[str, float]
     edge: Edge = None  # of the search that found the interval, if one did
     memory_edge: Edge = None
+    shortage: Shortage | None = None  # with a finite pool
 
     @property
     def goodput(self) -> float:
@@ -94,6 +109,8 @@ class Tuner:
         if (job, interval_s) not in self._simulated:
             runs = self.runs(job, interval_s)
             trial = Trial(job, interval_s, paired.estimate(runs), statistics.shares(runs))
+            if job.spares is not None:
+                trial = replace(trial, shortage=Shortage.of(runs))
             self._simulated[job, interval_s] = trial
         return self._simulated[job, interval_s]
 
@@ -121,7 +138,11 @@ class Tuner:
             memory = self._memory(job, job.memory.interval_s, storage.value)
             memory_edge = memory.edge
             job = job.with_memory_interval(memory.value)
-            storage = Peak(job.snap(storage.value)) if job.free_checkpoints else self.storage(job)
+            storage = (
+                Peak(max(job.snap(storage.value), shortest_allowed_s(job)))
+                if job.free_checkpoints
+                else self.storage(job)
+            )
         return replace(self.trial(job, storage.value), edge=storage.edge, memory_edge=memory_edge)
 
     def _memory(self, job: Prepared, today_s: float, storage_s: float) -> Peak:

@@ -76,8 +76,11 @@ def _notes(designs: Designs) -> Iterator[Text]:
     notes = [] if designs.ranking.is_race else ["± is a paired 95% interval."]
     if any(entry.finish_s for entry in entries):
         notes.append("A finish and a cost are the likely ones: half of the outcomes are better.")
-    if any(each.design.cost and each.scenario.cluster.spare_nodes for each in designs.candidates):
-        notes.append("Costs include the spare nodes.")
+    if any(
+        each.design.cost and each.design.gpus < each.scenario.cluster.paid_gpus
+        for each in designs.candidates
+    ):
+        notes.append("Costs include spare and idle nodes.")
     if any(entry.cost and entry.simulated.shares["queued"] for entry in entries):
         notes.append("Time in the queue is not paid for.")
     if any(entry.simulated.checkpoints_needed for entry in entries):

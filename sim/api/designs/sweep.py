@@ -32,7 +32,7 @@ from sim.report.result import Result
 from sim.scenario.loading import axes as ranges
 from sim.scenario.loading import python_values
 from sim.scenario.loading.load import Loadable, loaded
-from sim.scenario.loading.variants import varied
+from sim.scenario.loading.variants import on_the_same_racks, varied
 from sim.scenario.schema.scenario import Scenario
 
 MAX_TASKS = 1000  # Slurm's default limit on a job array is 1,001
@@ -74,7 +74,7 @@ class SweepResult(SweepFacts, Result):
 
 def _variant(scenario: Scenario, settings: Settings) -> Variant:
     try:
-        changed = varied(scenario, settings, given_as("--vary"))
+        changed = varied(scenario, on_the_same_racks(scenario, settings), given_as("--vary"))
         given = [key.removesuffix("_s") for key in settings]
         changed = with_the_work_of(scenario, changed, given)
         return Variant(settings, changed, prepare(changed))

@@ -132,11 +132,11 @@ class Designs:
     def _before_spares(self, place: int) -> str:
         """A further clause, if this design has its spares for nothing and another has a pool."""
         scenario, design, *_ = self.candidates[place]
-        if scenario.cluster.spare_nodes is not None:
+        if scenario.cluster.spares is not None:
             return ""
         if design.spares_priced is not None:
             return f", counting the {plural(design.spares_priced, 'spare node')} that it needs"
-        pools = (each.scenario.cluster.spare_nodes for each in self.candidates)
+        pools = (each.scenario.cluster.spares for each in self.candidates)
         if any(pool is not None for pool in pools) or any(
             each.spares_priced for each in self.designs
         ):

@@ -107,7 +107,7 @@ def _goodput_limits(advice: TimeoutAdvice, longest_s: float) -> tuple[float, flo
 def spares(figure: Figure, advice: SparesAdvice, elastic: bool) -> None:
     """Draw what each size of pool yields, above its chance of running out."""
     top, bottom = figure.subplots(2, 1, sharex=True)
-    counts = [point.spare_nodes for point in advice.curve]
+    counts = [point.count for point in advice.curve]
     goodputs = [point.goodput for point in advice.curve]
     useful_per_paid = [point.useful_per_paid for point in advice.curve]
     chances = [point.chance_of_running_out for point in advice.curve]
@@ -116,17 +116,20 @@ def spares(figure: Figure, advice: SparesAdvice, elastic: bool) -> None:
     bottom.plot(counts, chances, color=style.RED)
 
     best = advice.best
-    label = f"Best: {best.spare_nodes:,}"
-    top.plot(best.spare_nodes, best.useful_per_paid, "*", color=style.GREEN, ms=15, label=label)
-    bottom.plot(best.spare_nodes, best.chance_of_running_out, "*", color=style.GREEN, ms=15)
+    label = f"Best: {best.count:,}"
+    top.plot(best.count, best.useful_per_paid, "*", color=style.GREEN, ms=15, label=label)
+    bottom.plot(best.count, best.chance_of_running_out, "*", color=style.GREEN, ms=15)
 
     top.set_title("How many spares")
     lowest, _ = top.get_ylim()
-    top.set_ylim(max(lowest, best.useful_per_paid - 0.15), max(goodputs) + 0.015)
+    top.set_ylim(max(lowest, best.useful_per_paid - 0.3), max(goodputs) + 0.015)
     style.percent_axis(top.yaxis, "")
     risk = "Chance of going on\nshort of nodes" if elastic else "Chance of running out"
     style.percent_axis(bottom.yaxis, risk)
-    style.count_axis(bottom.xaxis, "Spare nodes")
+    style.count_axis(bottom.xaxis, "Spare nodes" if best.spare_racks is None else "Spare racks")
+    bottom.set_xticks(
+        [tick for tick in bottom.get_xticks() if tick.is_integer() and 0 <= tick <= counts[-1]]
+    )
     style.legend_below(figure, columns=3)
 
 

@@ -26,7 +26,7 @@ class _Stages:
         "interval": ("interval", "curves"),
         "settings": ("alone",),
         "decision": ("recommended", "pasted", "doubts", "paces"),
-        "other sizes": ("resizing", "sizes"),
+        "other sizes": ("resizing", "sizes", "lifted"),
         "levers": ("levers",),
         "roadmap": ("roadmap",),
     }

@@ -8,7 +8,7 @@ from sim.advice.money.move import Saving
 from sim.advice.plan import Plan
 from sim.advice.settings import checkpoints
 from sim.advice.settings.decision import Outcome
-from sim.advice.tuning.trial import is_over_too_soon
+from sim.advice.tuning.trial import Shortage, is_over_too_soon
 from sim.advice.tuning.worse import AS_GOOD
 from sim.base.units import show_duration, to_figures
 from sim.report.blocks import dates
@@ -32,10 +32,12 @@ _NAMES = {
     "checkpoint.memory.interval": "Memory checkpoint interval",
     "detection.timeout": "Timeout",
     "cluster.spare_nodes": "Spare nodes",
+    "cluster.racks.spare": "Spare racks",
     "scheduler.notice": "Notice of the time limit",
 }
 
 _TOO_SHORT = "The job is over before a checkpoint would pay. Save as often as you would want to."
+_OFTEN_SHORT = 0.05
 _NO_BEST = (
     "No fault in this scenario needs a checkpoint in storage, so there is no best interval. "
     "Save as often as you would want to, for what the scenario leaves out."
@@ -68,7 +70,7 @@ def _settings_of(outcome: Outcome) -> dict[str, str]:
         _INTERVAL: _period(outcome, outcome.interval_s),
         "checkpoint.memory.interval": _period(outcome, job.memory_interval_s or 0.0),
         "detection.timeout": show_duration(job.detection.timeout),
-        "cluster.spare_nodes": f"{job.spares or 0:,}",
+        outcome.scenario.cluster.spares_key: f"{job.spares or 0:,}",
         "scheduler.notice": show_duration(notice_s) if notice_s else "none",
     }
 
@@ -81,6 +83,17 @@ def changes(plan: Plan) -> list[Setting]:
         for key, value in _settings_of(plan.today).items()
         if value != recommended[key]
     ]
+
+
+def _may_be_short(plan: Plan) -> bool:
+    shortages = (plan.today.shortage, plan.recommended.shortage)
+    return any(each.chance >= _OFTEN_SHORT for each in shortages if each)
+
+
+def _shortage(shortage: Shortage) -> str:
+    """Like "74% of runs, 34 h"."""
+    often = f"{chance(shortage.chance)} of runs"
+    return f"{often}, {rough_duration(shortage.mean_s)}" if shortage.mean_s else often
 
 
 def _figures_of(plan: Plan, outcome: Outcome) -> dict[str, str]:
@@ -98,6 +111,8 @@ def _figures_of(plan: Plan, outcome: Outcome) -> dict[str, str]:
     if outcome.deadline_chance is not None:
         deadline = dates.with_length(plan.schedule, plan.schedule.deadline_s)
         figures[f"Chance of {deadline}"] = chance(outcome.deadline_chance)
+    if outcome.shortage and (plan.job.racks or _may_be_short(plan)):
+        figures[f"Short of {'racks' if plan.job.racks else 'nodes'}"] = _shortage(outcome.shortage)
     if outcome.bytes_a_day:
         figures["Written a day"] = show_bytes(to_figures(outcome.bytes_a_day, 2))
     if outcome.cost:
@@ -112,6 +127,8 @@ def _further_settings(plan: Plan) -> Iterator[Setting]:
         yield Setting(
             "Spare nodes", "taken as unlimited", f"{pool.best.spare_nodes:,}, not in the cost"
         )
+    if plan.job.racks and plan.today.job.spares == plan.recommended.job.spares:
+        yield Setting("Spare racks", f"{plan.job.spares:,}", f"{plan.job.spares:,}")
     if plan.retention:
         yield Setting("Checkpoints to keep", ABSENT, f"{plan.retention.keep:,}")
 
@@ -206,6 +223,19 @@ def repeating_crash(plan: Plan) -> Iterator[Text]:
         yield Text(
             f"It also crashes every {show_duration(crash_s)} of work. Fix that bug first.", "bad"
         )
+
+
+def lifted(plan: Plan) -> Iterator[Text]:
+    """What lifting each limit that binds would be worth."""
+    for each in plan.lifted:
+        worth = []
+        if each.gain > AS_GOOD:
+            worth.append(f"goodput would gain {100 * each.gain:.1f} points")
+        if each.gpus_for_deadline:
+            worth.append(
+                f"a job of {plural(each.gpus_for_deadline, 'GPU')} would meet the deadline"
+            )
+        yield Text(f"Without {each.key}, {' and '.join(worth)}.")
 
 
 def unproven_timeout(plan: Plan) -> Iterator[Text]:

@@ -31,6 +31,7 @@ def _report(plan: Plan, given: Scenario) -> Iterator[Block]:
     yield decision.table(plan)
     yield from decision.caveats(plan)
     yield from decision.margins(plan)
+    yield from decision.lifted(plan)
     yield from decision.unproven_timeout(plan)
     yield from derived.blocks(given)
     if plan.projects:

@@ -130,19 +130,19 @@ def _spares(advice: SparesAdvice | None, elastic: bool) -> str:
     if not advice:
         return "Taken as unlimited. Give cluster.repair_time to size the pool."
     best, today = advice.best, advice.today
-    nodes = plural(best.spare_nodes, "node")
+    nodes = plural(best.count, "node" if best.spare_racks is None else "rack")
     text = f"{nodes}: {percent(best.useful_per_paid)} of paid GPU time is useful"
     if today and today != best:
-        text += f" ({percent(today.useful_per_paid)} with today's {today.spare_nodes:,})"
+        text += f" ({percent(today.useful_per_paid)} with today's {today.count:,})"
     risk = "going on short of nodes" if elastic else "running out"
     text += f". The chance of {risk} is {percent(best.chance_of_running_out, 0)}."
 
-    if advice.least_nodes:
-        text += f" With under {advice.least_nodes:,} the job could run out, and then never finish."
+    if advice.least_count:
+        text += f" With under {advice.least_count:,} the job could run out, and then never finish."
     if advice.edge == "low":
         text += " No spare pays for itself."
     elif advice.edge == "high":
-        text += " That is the largest pool tried."
+        text += " That is the largest pool that was tried, or that your limits allow."
     clearly_more = 1.1 * best.spare_nodes + 1
     if elastic:  # the count for the long run is that of a job that waits
         text += " The pool starts full, so a longer job may need more."

@@ -8,7 +8,7 @@ from sim.advice.changes.levers import Lever
 from sim.advice.changes.roadmap import Skipped, Step, Total
 from sim.advice.doubts.ranking import Doubt
 from sim.advice.money.move import Saving
-from sim.advice.plan import Plan
+from sim.advice.plan import Lifted, Plan
 from sim.advice.settings.checkpoints import IntervalAdvice, Resized
 from sim.advice.settings.decision import Outcome
 from sim.advice.settings.notice import NoticeAdvice
@@ -47,6 +47,7 @@ class PlanResult(Result):
     quick_recovery: Total | None  # fast attribution with the smallest safe recovery
     doubts: list[Doubt]
     unproven_timeout: NewTimeout | None
+    lifted: list[Lifted]  # each limit that binds
     cannot_run: Message | None
     start: str | None  # in ISO 8601
     deadline_s: float | None
@@ -90,6 +91,7 @@ class PlanResult(Result):
             quick_recovery=plan.roadmap.quick_recovery,
             doubts=plan.doubts,
             unproven_timeout=plan.unproven_timeout,
+            lifted=plan.lifted,
             cannot_run=plan.cannot_run,
             start=start.isoformat() if start else None,
             deadline_s=plan.schedule.deadline_s,

@@ -21,6 +21,7 @@ _SPARED_IN_ORDER = [
     "saving",
     "doubt",
     "timeout",
+    "limits",
     "assumed",
     "notes",
 ]
@@ -89,6 +90,7 @@ def fitted(plan: Plan, title: str) -> tuple[list[Block], int]:
         ],
         "saving": [Text(decision.saving_sentence(plan), "good")],
         "size": list(map(Text, sizes.for_the_deadline(plan))),
+        "limits": list(decision.lifted(plan)),
         "doubt": list(map(Text, doubts.first(plan))),
         "assumed": list(assumptions.in_a_line([plan.scenario])),
         "timeout": list(decision.unproven_timeout(plan)),

@@ -17,7 +17,8 @@ def for_the_deadline(plan: Plan) -> Iterator[str]:
         return
     needed = plan.sizes.for_deadline
     if not needed:
-        yield "No number of GPUs meets the deadline 9 times in 10."
+        within = " within limits.gpus" if plan.scenario.limits.gpus else ""
+        yield f"No number of GPUs{within} meets the deadline 9 times in 10."
         return
     yield f"To meet the deadline 9 times in 10 takes {plural(needed.gpus, 'GPU')}."
 
@@ -33,7 +34,7 @@ def _sentences(plan: Plan) -> Iterator[str]:
     yield from for_the_deadline(plan)
     fastest = advice.fastest
     clause = doubling(advice)
-    where = "about" if fastest is not advice.sizes[-1] else "the most that were tried,"
+    where = "about" if fastest is not advice.sizes[-1] else "the most that were tried or allowed,"
     yield (
         f"{clause[0].upper()}{clause[1:]}, "
         f"and the earliest likely finish is {ends(plan.schedule, fastest.finish_s)}, at {where} "

@@ -1,0 +1,122 @@
+"""Advice on racks, and within the limits of the cluster that the user has."""
+
+import re
+
+import pytest
+
+import sim
+from sim.advice.money.schedule import Schedule
+from tests.helpers import bare_plan
+
+DAY = 86_400
+SHORT = {"workload.tokens": "1.56T", "simulation.runs": 10}
+CHECKPOINT = 405e9 * 14
+
+
+def test_the_spare_racks_are_the_best_of_a_sweep_and_every_tray_is_paid_for():
+    job = SHORT | {
+        "job.duration": "20d",
+        "cluster.racks.spare": 0,
+        "limits": None,
+        "simulation.runs": 40,
+    }
+    plan = bare_plan("8k_nvl72", job)
+    same_job = sim.load(plan.searched, {"checkpoint.interval_s": plan.best.interval_s})
+    vary = {"cluster.gpus": [8192], "cluster.racks.spare": range(7)}
+    points = sim.sweep(same_job, vary, workers=1).points
+    best = max(range(7), key=lambda spare: points[spare].simulated.goodput / (128 + spare))
+    assert plan.recommended.settings["cluster.racks.spare"] == best > 0
+    assert plan.recommended.cost.mean == pytest.approx((128 + best) * 72 * 5 * 480)
+    waiting_s = plan.today.shares["waiting"] * 20 * DAY
+    assert plan.today.shortage.chance * plan.today.shortage.mean_s == pytest.approx(waiting_s)
+    assert plan.today.shortage.chance > 0.9 > 0.3 > plan.recommended.shortage.chance
+
+
+def test_a_full_fleet_gets_no_more_racks_and_is_told_what_they_are_worth():
+    plan = bare_plan("8k_nvl72", SHORT | {"cluster.racks.spare": 0, "limits.gpus": 128 * 72})
+    assert plan.recommended.job.spares == 0
+    [lifted] = plan.lifted
+    assert (lifted.key, lifted.settings["cluster.racks.spare"] > 0) == ("limits.gpus", True)
+    assert lifted.gain > 0.05
+
+
+def test_sizes_are_whole_racks_and_multiples_within_the_fleet():
+    limits = {"limits": {"gpus": 20_000, "gpus_multiple_of": 512}}
+    plan = bare_plan("8k_nvl72", SHORT | limits, schedule=Schedule(None, 5 * DAY))
+    sizes = [size.gpus for size in (*plan.sizes.sizes, *plan.resizing)]
+    assert [gpus % 512 for gpus in sizes] == [0] * len(sizes)
+    assert max(sizes) == 16_896  # 264 racks and 9 spare. The next multiple takes 272 and 9.
+    assert 8192 < plan.sizes.for_deadline.gpus < 16_896
+
+
+def test_a_deadline_that_no_allowed_size_meets_names_the_limit(cli):
+    job = ("--set=workload.tokens=1.56T", "--set=limits.gpus=17000", "--deadline=6d", "--runs=10")
+    screen = " ".join(cli("plan", "llama3_405b", *job, "--no-roadmap", "--no-report").out.split())
+    assert "No number of GPUs within limits.gpus meets" in screen
+    assert re.search(r"Without limits.gpus, a job of 2\d,\d{3} GPUs would meet", screen)
+
+
+@pytest.mark.parametrize(
+    "other", [{}, {"recovery.replace_node.time": "1m"}], ids=["exact", "simulated"]
+)
+def test_nothing_that_is_advised_writes_more_than_is_allowed(other):
+    scenario = sim.load("llama3_405b", SHORT | other | {"limits.written_a_day": "500TB"})
+    result = sim.plan(scenario, workers=1)
+    least_s = DAY * CHECKPOINT / 500e12
+    advised_s = [each.interval_s for each in (result.recommended, *result.levers, *result.sizes)]
+    advised_s += [
+        step.scenario.seconds(step.scenario.checkpoint.interval) for step in result.roadmap
+    ]
+    assert min(advised_s) >= least_s
+    assert result.recommended.interval_s < 1.1 * least_s
+    [lifted] = result.lifted
+    assert (lifted.key, lifted.gain > 0.02) == ("limits.written_a_day", True)
+
+
+def test_what_is_pasted_keeps_no_more_than_fits():
+    texts = bare_plan("llama3_405b", SHORT | {"limits.stored": "100TB"}).pasted.texts  # 17 of them
+    lasting = int(re.match(r"--save-interval (\d+)", texts["Megatron-LM"])[1])
+    assert 13 <= 1.56e12 / 2**24 / lasting <= 15
+    for name in ("torchtitan 0.4", "Hugging Face", "MaxText", "Lightning", "Megatron Bridge"):
+        assert re.search(r"(_k|limit|keep|kept) ?= ?16\b", texts[name]), name
+
+
+def test_the_checkpoints_that_fit_reach_back_past_a_corruption():
+    classes = {"crash": {"weight": 9}, "bits": {"corrupts": True, "detection": "6h"}}
+    plan = bare_plan("llama3_405b", SHORT | {"failures.classes": classes, "limits.stored": "100TB"})
+    assert plan.recommended.interval_s >= 6 * 3600 / 15
+    assert plan.retention.keep_ci95[1] <= 17
+
+
+def test_where_nothing_works_the_limit_is_named():
+    job = {"limits.written_a_day": "10TB", "scheduler.time_limit": "4h"}
+    assert "limits.written_a_day allows no" in bare_plan("llama3_405b", SHORT | job).cannot_run
+
+
+def test_a_sweep_of_how_racks_are_used_holds_the_fleet_and_the_work():
+    vary = {"cluster.racks.used": [16, 18], "cluster.racks.spare": [4, 20]}
+    result = sim.sweep(sim.load("8k_nvl72", SHORT), vary, workers=1)
+    assert [point.gpus for point in result.points] == [128 * 64, 112 * 64, 128 * 72, 112 * 72]
+    for point in result.points:
+        assert point.cost.p50 == pytest.approx(132 * 72 * 5 * point.finish_s.p50 / 3600)
+    assert result.winners.fastest[0] == result.winners.cheapest[0]
+
+
+@pytest.mark.parametrize(
+    ("name", "overrides", "message"),
+    [
+        ("8k_nvl72", {"limits.gpus": 9216}, "limits.gpus: is below the 9,504 GPUs"),
+        ("16k_async", {"limits.gpus_multiple_of": 1000}, "cluster.gpus: .*Write 16000"),
+        ("16k_async", {"limits.stored": "2PB"}, "limits.stored: needs the checkpoint's size"),
+        ("llama3_405b", {"limits.stored": "6TB"}, "no room for two"),
+        ("llama3_405b", {"limits.stored": "2Pb"}, "not a size in bytes"),
+        (
+            "llama3_405b",
+            {"limits.written_a_day": "500TB", "checkpoint.interval": "5m"},
+            "16.4 min or more",
+        ),
+    ],
+)
+def test_a_limit_that_cannot_hold_is_refused(name, overrides, message):
+    with pytest.raises(sim.InputError, match=message):
+        sim.load(name, overrides)
