@@ -8,7 +8,7 @@ import sim
 from sim.advice.settings import frameworks, pasting
 from sim.advice.settings.spelling import Wanted
 from sim.montecarlo.preparing import prepare
-from sim.scenario.schema import values
+from sim.scenario.schema import framework_names
 from sim.scenario.schema.workload import Workload
 
 EVERYTHING = Wanted(77, 100, 240, has_handler=True, keep=8, times_as_many=3, keep_every=2)
@@ -71,8 +71,8 @@ def in_hugging_face(limit=None):
 
 
 def test_every_framework_that_can_be_named_has_lines():
-    assert {each.id for each in frameworks.FRAMEWORKS} == set(values.FRAMEWORKS)
-    assert values.parse_framework("Megatron Bridge") == "megatron-bridge"
+    assert {each.id for each in frameworks.FRAMEWORKS} == set(framework_names.FRAMEWORKS)
+    assert framework_names.parse_framework("Megatron Bridge") == "megatron-bridge"
 
 
 def test_the_command_lines_are_whole_and_set_no_count():
@@ -216,7 +216,7 @@ def test_a_narrow_terminal_breaks_no_line(cli, monkeypatch):
     monkeypatch.setenv("COLUMNS", "50")
     arguments = ["plan", "16k_blocking", "--set=job.step_time=6s", "--no-report", "--no-roadmap"]
     settings = cli(*arguments, "--json").json["settings"]
-    for framework in values.FRAMEWORKS:
+    for framework in framework_names.FRAMEWORKS:
         name = frameworks.versions(framework)[-1].name
         screen = cli(*arguments, "--framework", framework).out
         assert {each for each, text in settings.items() if f"\n{text}\n" in screen} == {name}

@@ -137,7 +137,7 @@ def test_the_downloads_describe_what_was_typed(visit):
 
 def test_the_plan_follows_and_is_marked_while_it_is_out_of_date(visit):
     page = visit(interval="6h", yaml=SHORT)
-    expect(page.locator("#first")).to_contain_text("checkpoint interval from 6 h to 26 min")
+    expect(page.locator("#first")).to_contain_text("checkpoint interval from 6 h to 24.7 min")
     expect(page.locator("#plan")).to_contain_text("Asynchronous checkpoints")
     page.route("**/plan", lambda route: None)
     with page.expect_request("**/plan"):

@@ -117,4 +117,6 @@ def fitted(plan: Plan, title: str) -> tuple[list[Block], int]:
             parts[spared] = [_NOTES_IN_THE_REPORT] if spared == "notes" else []
     while warnings and not fits(warnings):
         warnings -= 1
+    if pasted and not fits(warnings):
+        parts["paste"], parts["notes"] = [_LINES_IN_THE_REPORT], []
     return shown(), warnings

@@ -7,7 +7,7 @@ from typer import Option
 
 import sim
 from sim.cli import options
-from sim.scenario.schema.values import FRAMEWORKS
+from sim.scenario.schema.framework_names import FRAMEWORKS
 
 Levers = Annotated[
     list[str] | None,

@@ -130,7 +130,7 @@ def calendar_axis(axis: Axis, start: datetime | None) -> None:
 
     low_s, high_s = axis.get_view_interval()
     if start and start.year + high_s / YEAR < datetime.max.year:
-        locator = dates.AutoDateLocator(minticks=3, maxticks=6)
+        locator = dates.AutoDateLocator(minticks=3, maxticks=7)
         ends = (start + timedelta(seconds=float(seconds)) for seconds in (low_s, high_s))
         moments = [each.replace(tzinfo=None) for each in dates.num2date(locator.tick_values(*ends))]
         ticks_s = [(moment - start).total_seconds() for moment in moments]

@@ -18,23 +18,16 @@ from sim.base.units import (
     parse_probability,
     write_duration,
 )
+from sim.scenario.schema.framework_names import FRAMEWORKS, parse_framework
 from sim.scenario.schema.presets import PRESETS, preset_or_time
 from sim.scenario.schema.quantities import parse_bytes, write_bytes
 
 RULES = ("optimal", "young", "daly")
 RACK = "rack"
 STARTS = ("recorded", "random")
-FRAMEWORKS = ("megatron", "megatron-bridge", "torchtitan", "lightning", "huggingface", "maxtext")
 NEEDS = ("in_process", "replace_node", "full_restart")  # the rungs of the ladder, lightest first
 
 _LONGEST_CURRENCY = 12
-_FRAMEWORK_NAMES = {
-    "megatronlm": "megatron",
-    "megatronbridge": "megatron-bridge",
-    "pytorchlightning": "lightning",
-    "transformers": "huggingface",
-    "hf": "huggingface",
-}
 
 
 class Kind(Enum):
@@ -196,16 +189,6 @@ def _parse_currency(value: Any) -> str:
         raise ValueError(
             f"{quote(value)} is not a currency. Write a code or a sign, like EUR or $."
         )
-    return name
-
-
-def parse_framework(value: Any) -> str:
-    """One of `FRAMEWORKS`, from that or from the name that its makers use."""
-    name = re.sub(r"[\s_-]", "", str(value).lower())
-    name = _FRAMEWORK_NAMES.get(name, name)
-    if name not in FRAMEWORKS:
-        problem = f"{quote(value)} is not a framework whose settings are known."
-        raise ValueError(f"{problem} {suggest(name, FRAMEWORKS)}")
     return name
 
 
