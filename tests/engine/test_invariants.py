@@ -4,7 +4,7 @@ from collections import Counter
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 
 import sim
 from sim.base.ledger import PARTS
@@ -50,6 +50,16 @@ def test_the_ledger_matches_the_end_the_losses_and_the_timeline(data):
 
 @settings(max_examples=300)
 @given(scenarios)
+@example(  # each crash comes at the same work, to within a rounding, which is no headway
+    {
+        "cluster": {"gpus": 64, "spare_nodes": 0, "repair_time": "3s"},
+        "failures": {"job_mtbf": "200s", "weibull_shape": 3, "crash_after": "100s"},
+        "checkpoint": {"interval": "100s", "stall": 0},
+        "job": {"work": "101s"},
+        "simulation": {"give_up_after": 60},
+        "recovery": {"drop_replica": {"time": 0, "gpus": 8}},
+    }
+)
 def test_both_engines_give_the_same_tally(data):
     runs = batch(data, 4)
     slow, quick = story.simulate(runs), compiled.simulate(runs)

@@ -89,7 +89,7 @@ def note_headway(model: Model, run: Run) -> None:
         safe_s = progress.work_done(model, run.progress)
     else:
         safe_s = progress.work_at(model, run.progress, memory.newest_checkpoint(run))
-    if safe_s > run.recovery.furthest_s:
+    if safe_s > run.recovery.furthest_s + INSTANT * run.now:  # rounding is no headway
         run.recovery.furthest_s = safe_s
         run.recovery.setbacks = 0
 
