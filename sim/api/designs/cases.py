@@ -19,7 +19,12 @@ from sim.report.page import Card, Chart
 from sim.scenario.schema.keys import key_at
 from sim.scenario.schema.sections import Fact
 
-_COUNTED = {"cluster.gpus": "GPU", "cluster.spare_nodes": "spare node"}
+_COUNTED = {
+    "cluster.gpus": "GPU",
+    "cluster.spare_nodes": "spare node",
+    "cluster.racks.used": "used node",
+    "cluster.racks.spare": "spare rack",
+}
 _NEVER_CHOSEN = ("failures.", "simulation.")  # such as the trace and the seed, whatever their label
 _MOST_IN_WORDS = 8
 

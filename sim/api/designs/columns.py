@@ -77,6 +77,7 @@ def time_and_money(designs: Designs) -> Columns:
         columns["Chance\non time"] = [chance(each.deadline_chance or 0) for each in designs.designs]
     if designs.ranking.currencies:
         columns["Cost"] = list(map(total_cost, designs.designs))
+    if designs.ranking.currencies and not designs.ranking.is_race:
         columns[_UNIT_COST] = list(map(unit_cost, designs.designs))
     return columns
 

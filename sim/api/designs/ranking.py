@@ -1,8 +1,9 @@
 """Which of several designs has the best goodput, costs least, ends first and meets a deadline."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import dropwhile
 from typing import Any
 
 from sim.advice.doubts.forecast import ON_TIME
@@ -12,9 +13,11 @@ from sim.api.designs.design import Candidate, Design
 from sim.base.units import HOUR
 from sim.montecarlo import paired
 from sim.montecarlo.paired import Estimate, Gain
+from sim.montecarlo.statistics import Spread
 from sim.scenario.schema.scenario import Scenario
 
 LEAST_LEAD = 5e-5  # a smaller one would show as 0.00 points, or as 0.00% of a cost or a time
+AS_SURE = 0.01  # a design wins only if its forecast's mean is within this share of the best mean
 
 
 @dataclass(frozen=True)
@@ -54,14 +57,32 @@ def _times(estimate: Estimate, factor: float) -> Estimate:
     )
 
 
-def _winner(scores: Mapping[int, Estimate], whole: float | None = None) -> Winner | None:
-    """The highest score wins, if its lead shows as a share of `whole`, or else of that score."""
+def _holding(places: Collection[int], forecasts: Sequence[Spread | None]) -> set[int]:
+    """The designs that do about as well as any, on average over the doubts."""
+    means = [each.mean if each and each.mean else math.inf for each in forecasts]
+    most = (1 + AS_SURE) * min(means[place] for place in places)
+    return {place for place in places if means[place] <= most}
+
+
+def _winner(
+    scores: Mapping[int, Estimate],
+    forecasts: Sequence[Spread | None] = (),
+    whole: float | None = None,
+) -> Winner | None:
+    """The highest score wins, if its lead shows as a share of `whole`, or else of that score.
+
+    A score is the middle job's, which favours a design that a slightly higher failure rate ruins.
+    So with `forecasts` of a time or a cost, only a design that holds in those can win or tie.
+    """
     if not scores:
         return None
-    first, *others = sorted(scores, key=lambda place: -scores[place].goodput)
+    holding = _holding(scores, forecasts) if forecasts else set(scores)
+    order = sorted(scores, key=lambda place: -scores[place].goodput)
+    first, *others = dropwhile(lambda place: place not in holding, order)
     leads = {place: paired.gain(scores[first], scores[place]) for place in others}
     least = LEAST_LEAD * (whole or abs(scores[first].goodput))
-    tied = [place for place, lead in leads.items() if lead.value <= max(lead.margin or 0, least)]
+    close = [place for place, lead in leads.items() if lead.value <= max(lead.margin or 0, least)]
+    tied = [place for place in close if place in holding]
     if not others:
         return Winner(first, tied, None, None)
     return Winner(first, tied, others[0], leads[others[0]])
@@ -112,12 +133,16 @@ def _speed_scores(candidates: Sequence[Candidate]) -> dict[int, Estimate]:
 def _on_time(
     candidates: Sequence[Candidate], costs: Mapping[int, Estimate], is_race: bool
 ) -> list[int]:
-    """In a race the fewest GPUs come first. Then comes the cheapest, and then the best goodput."""
+    """In a race the fewest GPUs come first, with every rack counted whole.
+
+    Then comes the cheapest, and then the best goodput.
+    """
 
     def order(place: int) -> tuple[int, float, float]:
-        design = candidates[place].design
+        scenario, design, *_ = candidates[place]
+        gpus = scenario.cluster.paid_gpus if scenario.cluster.racks else design.gpus
         price = -costs[place].goodput if place in costs else math.inf
-        return design.gpus if is_race else 0, price, -design.simulated.goodput
+        return gpus if is_race else 0, price, -design.simulated.goodput
 
     chances = [each.design.deadline_chance or 0.0 for each in candidates]
     places = [place for place, chance in enumerate(chances) if chance >= ON_TIME]
@@ -162,12 +187,17 @@ def rank(candidates: Sequence[Candidate]) -> Ranking:
     priced = [each.design for each in candidates if each.design.cost]
     currencies = list(dict.fromkeys(design.currency for design in priced))
     costs = _cost_scores(candidates, is_race) if len(currencies) == 1 and not is_unequal else {}
-    fastest = _winner(_speed_scores(candidates)) if is_race else None
+    designs = [each.design for each in candidates]
+    finishes = [each.finish_s for each in designs]
+    fastest = _winner(_speed_scores(candidates), finishes) if is_race else None
+    works = {each.scenario.work_left_s for each in candidates}
+    do_one_job = is_race or (len(works) == 1 and all(works))
+    cheapest = _winner(costs, [each.cost for each in designs] if do_one_job else ())
     return Ranking(
         is_race=is_race,
         is_unequal=is_unequal,
         best=best,
-        cheapest=_winner(costs),
+        cheapest=cheapest,
         currencies=currencies,
         fastest=fastest,
         on_time=[] if is_unequal else _on_time(candidates, costs, is_race),

@@ -1,5 +1,6 @@
 """The list of designs under `compare` and `sweep`, with its winners in words."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -7,7 +8,7 @@ from functools import cached_property
 from sim.advice.doubts.forecast import ON_TIME
 from sim.advice.money.schedule import Schedule
 from sim.api.designs.design import Candidate, Design, Retuned
-from sim.api.designs.ranking import Ranking, Winner, rank
+from sim.api.designs.ranking import AS_SURE, Ranking, Winner, rank
 from sim.base.units import show_duration
 from sim.report.blocks import assumptions, dates, sizes
 from sim.report.formatting import money, percent, plural, points, rough_money
@@ -89,6 +90,14 @@ class Designs:
             text += f": {points(best.lead.value).lstrip('+')} points over {self.names[best.second]}"
         return f"{text}.{self._doubt(best)}"
 
+    def _one_wins_both(self) -> bool:
+        """Whether the fastest is the cheapest too, with no more to say of its cost."""
+        fastest, cheapest = self.ranking.fastest, self.ranking.cheapest
+        if not fastest or not cheapest or not all(each.cost for each in self.designs):
+            return False
+        are_alike = (fastest.place, fastest.tied) == (cheapest.place, cheapest.tied)
+        return are_alike and not self._before_spares(cheapest.place)
+
     def fastest(self) -> str:
         """The design that ends first."""
         fastest = self.ranking.fastest
@@ -96,7 +105,13 @@ class Designs:
             return "None of them is sure to finish."
         name = self.names[fastest.place]
         outcome = self._outcome(fastest.place)
-        return f"The earliest finish is with {name}: {outcome}.{self._doubt(fastest)}"
+        prize = "finish, at the lowest cost," if self._one_wins_both() else "finish"
+        text = f"The earliest {prize} is with {name}: {outcome}.{self._doubt(fastest)}"
+        likely_s = [self._finish_s(place) or math.inf for place in range(len(self.designs))]
+        if min(likely_s) * (1 + AS_SURE) < likely_s[fastest.place]:
+            risky = self.names[likely_s.index(min(likely_s))]
+            text += f" With {risky} it would likely be sooner, but later on average."
+        return text
 
     def _mixed_currencies(self) -> str:
         listed = " and ".join(
@@ -246,7 +261,8 @@ class Designs:
         """A sentence for each winner."""
         if not self.ranking.is_race:
             return [self.best(), *self.findings()]
-        return [*self.deadline(), self.fastest(), *self.cheapest(), *self.at_the_best_interval()]
+        cheapest = [] if self._one_wins_both() else self.cheapest()
+        return [*self.deadline(), self.fastest(), *cheapest, *self.at_the_best_interval()]
 
     def findings(self) -> list[str]:
         """The sentences that follow the title in a terminal."""
