@@ -38,10 +38,13 @@ def wrapping_uniform(key: int, purpose: int, index: int, attempt: int) -> float:
     return float((np.int64((bits ^ bits >> np.uint64(31)) >> np.uint64(12)) + 0.5) * GRAIN)
 
 
-# Most jobs use no further rule. The loop is compiled a second time with the defaults as constants,
-# which strips it of the rules that cannot apply.
+# Most jobs use few of the further rules. The loop is compiled once for each of these sets of
+# defaults, with them as constants, which strips it of the rules that cannot apply.
 PLAIN = {field.name: field.default for field in fields(Model) if field.default is not MISSING}
-as_plain = jit.constant_setter(PLAIN)
+RACKLESS = {name: PLAIN[name] for name in ("blocks", "block_nodes", "rack_nodes")}
+_OF_A_POOLED_JOB = {*RACKLESS, "spares", "repair_median_s", "repair_sigma", "rung_for", "work_s"}
+POOLED = {name: value for name, value in PLAIN.items() if name not in _OF_A_POOLED_JOB}
+LOOPS: list[dict[str, Any]] = [PLAIN, POOLED, RACKLESS, {}]  # a job takes the first that fits it
 
 
 def live(model: Model, run: Run, tables: Tables, halt: Records) -> None:
@@ -53,6 +56,19 @@ def live(model: Model, run: Run, tables: Tables, halt: Records) -> None:
             strikes.strike(model, run, tables)
         else:
             phases.end_phase(model, run, tables)
+
+
+def _loop_with(constants: dict[str, Any]) -> Any:
+    """`live`, with these fields of the model fixed. Inlined, each loop would slow the others."""
+    with_constants = jit.constant_setter(constants)
+
+    def loop(model: Model, run: Run, tables: Tables, halt: Records) -> None:
+        live(with_constants(model), run, tables, halt)
+
+    return register_jitable(**jit.OPTIONS)(loop)
+
+
+live_plain, live_pooled, live_rackless, live_any = map(_loop_with, LOOPS)
 
 
 def hand_in(run: Run, tables: Any, place: int, totals: Any, rungs: Any, accounts: Any) -> None:
@@ -92,7 +108,7 @@ def _kernel_source() -> Any:
 
     def play_all(
         model: Model,
-        is_plain: bool,
+        loop: int,
         tables: Tables,
         halt: Records,
         runs: Records,
@@ -108,10 +124,14 @@ def _kernel_source() -> Any:
             run.memory.epoch = place * EPOCHS_A_RUN
             run.elastic.diagnosis = place * EPOCHS_A_RUN
             phases.start(model, run, tables, draws.run_key(seed, first + place), place)
-            if is_plain:
-                live(as_plain(model), run, tables, halt)
+            if loop == 0:
+                live_plain(model, run, tables, halt)
+            elif loop == 1:
+                live_pooled(model, run, tables, halt)
+            elif loop == 2:
+                live_rackless(model, run, tables, halt)
             else:
-                live(model, run, tables, halt)
+                live_any(model, run, tables, halt)
             if run.overflowed or halt[0]:
                 return 0
             phases.finish(model, run, tables)
@@ -147,8 +167,9 @@ def _arguments(batch: Batch, heap_room: int) -> tuple[Any, ...]:
     )
     model = _model_tuple(batch.model)
     runs = _zeros(Run, 2)
-    is_plain = all(getattr(model, name) == value for name, value in PLAIN.items())
-    return model, is_plain, tables, batch.halt.flag, runs, batch.seed, batch.runs.start, *results
+    fits = [all(getattr(model, name) == value for name, value in each.items()) for each in LOOPS]
+    loop = fits.index(True)
+    return model, loop, tables, batch.halt.flag, runs, batch.seed, batch.runs.start, *results
 
 
 def _zero_of(declared: Any) -> Any:

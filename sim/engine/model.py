@@ -25,8 +25,8 @@ UNRECORDED = -1  # a class or a repair time that a trace leaves to be drawn
 class Model:
     """The constants of a job.
 
-    Those of a further rule have defaults that leave it off. For a job that has every default, the
-    compiled engine takes them as fixed, and so a rule costs nothing where it is not used.
+    Those of a further rule have defaults that leave it off. The compiled engine takes common sets
+    of those as fixed, and so a rule costs little or nothing where it is not used.
     """
 
     nodes: int

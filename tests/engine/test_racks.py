@@ -1,15 +1,19 @@
 """Rule 21, in cases worked by hand, and what `run` says of it."""
 
+import random
 from dataclasses import replace
+from unittest import mock
 
 import numpy as np
 import pytest
 
 import sim
 from sim.engine import compiled, story, timeline
+from sim.engine.rules import racks
 from sim.montecarlo.inputs import batch_of
 from sim.montecarlo.prepared import ENDLESS_POOL
 from sim.montecarlo.preparing import prepare
+from tests.engine.ticks import Ticker
 from tests.helpers import ROOT, SMALLEST, run, scripted, seconds, warned_of
 
 RANDOM = ROOT / "tests/engine/cases/racks.yaml"
@@ -18,9 +22,9 @@ CLASSES = {"tray": {}, "rack": {"blast_nodes": "rack"}}
 
 def two_blocks(nodes, spare, repair_time="100s"):
     """Two blocks of two nodes. Checkpoints and recovery are free."""
-    racks = {"nodes": nodes, "used": 2, "spare": spare}
+    shape = {"nodes": nodes, "used": 2, "spare": spare}
     return {
-        "cluster": {"gpus_per_node": 8, "racks": racks, "repair_time": repair_time},
+        "cluster": {"gpus_per_node": 8, "racks": shape, "repair_time": repair_time},
         "failures.classes": CLASSES,
         "checkpoint": {"interval": "1s", "stall": 0},
         "job.duration": "300s",
@@ -101,3 +105,24 @@ def test_idle_nodes_that_last_only_because_they_start_healthy_are_warned_of():
     slow = run(RANDOM, job | {"cluster.repair_time": "200d"}, engine="compiled")
     quick = run(RANDOM, job | {"cluster.repair_time": "2d"}, engine="compiled")
     assert "cluster.racks" in warned_of(slow) - warned_of(quick)
+
+
+def test_many_free_racks_are_taken_in_the_order_of_the_second_model():
+    """Random scripts have too few racks to fill more than the top of the heap of free ones."""
+    job = two_blocks(4, 14, "140s") | {"cluster.gpus": 256, "job.duration": "600s"}
+    dice = random.Random(0)
+    for _ in range(3):
+        faults = [(second, dice.randrange(32), "tray") for second in range(0, 600, 3)]
+        result = scripted(faults, job)
+        model = Ticker(result.scenario)
+        expected = model.play(faults)
+        assert last_racks(result.job) == model.racks.rack_of
+        assert result.runs["waiting"][0] == expected["waiting"]
+
+
+def last_racks(job):
+    """Where each block sits at the end of the first run."""
+    watcher = mock.Mock()
+    story.play(batch_of(job, 1, range(1)), 0, watcher)
+    seats = [racks.rack_of(*watcher.phase.call_args.args, block) for block in range(job.blocks)]
+    return [None if rack == racks.NO_RACK else rack for rack in seats]

@@ -37,8 +37,8 @@ def replace_first(heap: Table[Due], size: int, at: float, tag: int) -> None:
     place = 0
     child = 1
     while child < size:
-        if child + 1 < size and heap[child + 1].at < heap[child].at:
-            child += 1
+        if child + 1 < size:
+            child += heap[child + 1].at < heap[child].at  # quicker than a branch
         earlier = heap[child]
         if earlier.at >= at:
             break

@@ -55,19 +55,24 @@ def drain(
     if model.copies:
         tables.drained_in[node] = run.memory.epoch
     count_drain(run)
-    if model.spares == UNLIMITED:
-        return
-    repair_s = float(UNRECORDED)
-    if model.replays:
-        repair_s = faults.recorded(run.faults, tables, fault).repair_s
-    if repair_s == UNRECORDED:
-        unit = node // model.block_nodes if model.blocks else node
-        repair_s = spares.draw_repair_s(model, run, tables, draws.REPAIR, fault, unit)
     if model.blocks:
-        count = model.rack_nodes if tables.kinds[kind].hits_rack else 1
-        racks.send_to_repair(model, run, tables, node // model.block_nodes, count, now, repair_s)
-    else:
-        spares.send_to_repair(model, run, tables, now, repair_s)
+        block = node // model.block_nodes
+        left = racks.nodes_left(model, run, tables, block)
+        if left:
+            count = left if tables.kinds[kind].hits_rack else 1
+            length_s = repair_s(model, run, tables, fault, block)
+            racks.send_to_repair(model, run, tables, block, count, now, length_s)
+    elif model.spares != UNLIMITED:
+        spares.send_to_repair(model, run, tables, now, repair_s(model, run, tables, fault, node))
+
+
+def repair_s(model: Model, run: Run, tables: Tables, fault: int, unit: int) -> float:
+    """The repair that fault number `fault` causes in the node or block `unit`."""
+    if model.replays:
+        recorded_s = faults.recorded(run.faults, tables, fault).repair_s
+        if recorded_s != UNRECORDED:
+            return recorded_s
+    return spares.draw_repair_s(model, run, tables, draws.REPAIR, fault, unit)
 
 
 def drain_bad(model: Model, run: Run, tables: Tables) -> None:
@@ -94,11 +99,11 @@ def drain_healthy(model: Model, run: Run, tables: Tables) -> None:
         return
     fault = run.faults.number
     attempt = run.recovery.attempt
-    repair_s = spares.draw_repair_s(model, run, tables, draws.WRONG_REPAIR, fault, attempt)
-    if model.blocks:
-        racks.send_to_repair(model, run, tables, node // model.block_nodes, 1, run.now, repair_s)
-    else:
-        spares.send_to_repair(model, run, tables, run.now, repair_s)
+    length_s = spares.draw_repair_s(model, run, tables, draws.WRONG_REPAIR, fault, attempt)
+    if not model.blocks:
+        spares.send_to_repair(model, run, tables, run.now, length_s)
+    elif racks.nodes_left(model, run, tables, node // model.block_nodes):
+        racks.send_to_repair(model, run, tables, node // model.block_nodes, 1, run.now, length_s)
 
 
 def pick_healthy(model: Model, run: Run, tables: Tables) -> int:

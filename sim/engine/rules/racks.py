@@ -40,26 +40,32 @@ def unpack(tag: int) -> tuple[int, int]:
     return tag & RACK_MASK, tag >> RACK_BITS
 
 
+def nodes_left(model: Model, run: Run, tables: Tables, block: int) -> int:
+    """The nodes of the block's rack that are not in repair. It is 0 if the block has no rack."""
+    rack = rack_of(run, tables, block)
+    if rack == NO_RACK:
+        return 0
+    entry = tables.racks[rack]
+    return model.rack_nodes - (entry.away if entry.stamp == run.racks.stamp else 0)
+
+
 def send_to_repair(
     model: Model, run: Run, tables: Tables, block: int, count: int, now: float, repair_s: float
 ) -> None:
-    """`count` nodes of the block's rack go to repair, or as many as it has left.
+    """`count` of the nodes that the block's rack has left go to repair.
 
     If that takes the rack out of service, the block is listed as leaving.
     """
+    back_at = now + repair_s
+    if back_at <= now or not heap.has_room(run, run.spares.away, tables.heap_room):
+        return
     racks = run.racks
     rack = rack_of(run, tables, block)
-    back_at = now + repair_s
-    if rack == NO_RACK or back_at <= now:
-        return
     entry = tables.racks[rack]
     if entry.stamp != racks.stamp:
         entry.stamp = racks.stamp
         entry.away = 0
         entry.is_taken = True
-    count = min(count, model.rack_nodes - entry.away)
-    if not count or not heap.has_room(run, run.spares.away, tables.heap_room):
-        return
     run.spares.away = heap.push(tables.repairs, run.spares.away, back_at, count << RACK_BITS | rack)
     if takes_it_out(model, entry.away, count):
         racks.out += 1
@@ -90,7 +96,7 @@ def take_rack(model: Model, run: Run, tables: Tables) -> int:
         return model.blocks + racks.opened - 1
     if not racks.free:
         return NO_RACK
-    rack = free_racks.take_best(run, tables)
+    rack = free_racks.take_best(model, run, tables)
     tables.racks[rack].is_taken = True
     return rack
 
@@ -122,8 +128,8 @@ def take_back(model: Model, run: Run, tables: Tables) -> None:
         return
     if not was_in_service:
         run.racks.out -= 1
-        free_racks.make_room(run, tables, rack)
-    free_racks.promote(tables, rack)
+        free_racks.add(run, tables, rack)
+    free_racks.promote(model, tables, rack)
 
 
 def catch_up(model: Model, run: Run, tables: Tables, now: float) -> None:
