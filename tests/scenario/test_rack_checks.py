@@ -30,6 +30,7 @@ def on_racks(changes):
         ({"cluster.spare_nodes": 0}, "cluster.racks", "spare_nodes: null removes"),
         ({"cluster.repair_time": None}, "cluster.racks", "needs cluster.repair_time.*like 2d"),
         ({"cluster.gpus_per_node": None}, "cluster.racks", "needs cluster.gpus_per_node.*like 4"),
+        ({BLAST: "racks"}, BLAST, "like 16, or rack"),
         ({"cluster.racks": None, BLAST: "rack"}, BLAST, "Add cluster.racks"),
     ],
 )

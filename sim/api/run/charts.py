@@ -84,6 +84,7 @@ def spare_pool(figure: Figure, pool: PoolCurves, spares: int) -> None:
     axes.set_xlim(0, times[-1])
     axes.set_ylim(bottom=0)
     style.count_axis(axes.yaxis, f"Spare {pool.unit} free")
+    axes.locator_params(axis="y", integer=True)
     style.legend_below(figure, columns=3)
 
 

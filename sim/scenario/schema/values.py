@@ -152,6 +152,8 @@ def _one_of(words: tuple[str, ...]) -> GetPydanticSchema:
 def _parse_blast(value: Any) -> float | str:
     if str(value).strip().lower() == RACK:
         return RACK
+    if str(value).isalpha():
+        raise ValueError(f"{quote(value)} is no count of nodes. Write one like 16, or {RACK}.")
     return within(parse_count, 1, 10**9)(value)
 
 
