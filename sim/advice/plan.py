@@ -10,7 +10,7 @@ from sim.advice.changes.change import Change
 from sim.advice.changes.levers import Lever
 from sim.advice.changes.roadmap import Roadmap
 from sim.advice.doubts import measured, ranking
-from sim.advice.doubts.forecast import forecast
+from sim.advice.doubts.forecast import ON_TIME, forecast
 from sim.advice.doubts.panel import Panel
 from sim.advice.doubts.ranking import Doubt
 from sim.advice.money.move import Saving
@@ -28,8 +28,9 @@ from sim.advice.settings.frameworks import Pasted
 from sim.advice.settings.recommendation import Recommendation, Searches, recommend
 from sim.advice.settings.retention import RetentionAdvice
 from sim.advice.settings.timeout import NewTimeout
-from sim.advice.sizes import size_search
+from sim.advice.sizes import size_search, split
 from sim.advice.sizes.scaling import SizeAdvice
+from sim.advice.sizes.split import Split
 from sim.advice.tuning import curves, hopeless, sawtooth
 from sim.advice.tuning.curves import Dot, IntervalCurves
 from sim.advice.tuning.interval import expected_work
@@ -44,7 +45,7 @@ from sim.montecarlo.prepared import Prepared
 from sim.montecarlo.preparing import prepare
 from sim.montecarlo.runner import Runner
 from sim.scenario.checks.limits import least_intervals_s, most_kept
-from sim.scenario.loading.variants import varied
+from sim.scenario.loading.variants import on_gpus, varied
 from sim.scenario.schema.scenario import Scenario
 
 SEEDS = 2**63  # a seed is below this
@@ -58,9 +59,11 @@ class Lifted:
 
     key: str
     gain: float  # in goodput, over the plan within it
+    saving: Saving | None
     settings: Overrides
+    paid_gpus: int  # with spares and idle nodes
     deadline_chance: float | None
-    gpus_for_deadline: int | None  # where no size within the limit meets it
+    fleet_for_deadline: int | None  # likewise, where no size within the limit meets it
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -242,10 +245,25 @@ class Plan:
         has_best = self.evidence.best.edge != "high"
         return pasting.lines(self.scenario, self.today, self.recommended, self.retention, has_best)
 
+    @property
+    def _fills_the_fleet(self) -> bool:
+        pool = self.evidence.spares
+        return bool(pool and pool.best.count >= self.job.most_spares)
+
+    @cached_property
+    def split(self) -> Split | None:
+        """A better use of `limits.gpus`, for a job that lacks spares, or time."""
+        chance = self.recommended.deadline_chance
+        is_late = chance is not None and chance < ON_TIME
+        if not self.scenario.limits.gpus or not (self._fills_the_fleet or is_late):
+            return None
+        return split.advise(self.recommended, self.schedule.deadline_s, self.runner)
+
     @cached_property
     def sizes(self) -> SizeAdvice | None:
         """It on other numbers of GPUs, if its work comes from a workload."""
-        return size_search.advise(self.recommended.scenario, self.schedule.deadline_s, self.tuner)
+        scenario = (self.split or self.recommended).scenario
+        return size_search.advise(scenario, self.schedule.deadline_s, self.tuner)
 
     @cached_property
     def roadmap(self) -> Roadmap:
@@ -279,12 +297,10 @@ class Plan:
         interval_s = self.recommended.interval_s
         least_s = least_intervals_s(self.scenario)
         keys = [key for key in least_s if least_s[key] > _NEAR_A_LIMIT * interval_s]
-        pool = self.evidence.spares
-        is_full = pool and pool.best.count >= self.job.most_spares
-        if self.scenario.limits.gpus and (is_full or self.no_size_is_on_time):
+        if self.scenario.limits.gpus and (self._fills_the_fleet or self.no_size_is_on_time):
             keys.append("limits.gpus")
         found = map(self._without, keys)
-        return [each for each in found if each.gain > AS_GOOD or each.gpus_for_deadline]
+        return [each for each in found if each.gain > AS_GOOD or each.fleet_for_deadline]
 
     @property
     def no_size_is_on_time(self) -> bool:
@@ -295,12 +311,17 @@ class Plan:
     def _without(self, key: str) -> Lifted:
         free = replace(self, scenario=varied(self.scenario, {key: None}))
         needed = free.sizes.for_deadline if self.no_size_is_on_time and free.sizes else None
+        fleet = None
+        if needed:
+            fleet = on_gpus(free.recommended.scenario, needed.gpus).cluster.paid_gpus
         return Lifted(
             key=key,
             gain=free.recommended.goodput - self.recommended.goodput,
+            saving=decision.saving(self.recommended, free.recommended),
             settings=free.recommended.settings,
+            paid_gpus=free.recommended.job.paid_gpus,
             deadline_chance=free.recommended.deadline_chance,
-            gpus_for_deadline=needed.gpus if needed else None,
+            fleet_for_deadline=fleet,
         )
 
     @cached_property

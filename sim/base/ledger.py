@@ -17,7 +17,7 @@ PARTS = {
     "lost_work": Part("Lost work", "work that has to be done again", "#D55E00"),
     "detection": Part("Detection", "faults that are not yet noticed", "#E69F00"),
     "attribution": Part("Attribution", "finding the node at fault", "#F0E442"),
-    "waiting": Part("Waiting for nodes", "waiting for nodes", "#777777"),
+    "waiting": Part("Waiting for spares", "waiting for spares", "#777777"),
     "restart": Part("Restart", "restarting", "#0072B2"),
     "queued": Part("Queued", "waiting in the queue", "#1b1f24"),
     "slowdown": Part("Slowdown", "running below full speed", "#CC79A7"),

@@ -53,7 +53,7 @@ def test_a_deadline_that_no_allowed_size_meets_names_the_limit(cli):
     job = ("--set=workload.tokens=1.56T", "--set=limits.gpus=17000", "--deadline=6d", "--runs=10")
     screen = " ".join(cli("plan", "llama3_405b", *job, "--no-roadmap", "--no-report").out.split())
     assert "No number of GPUs within limits.gpus meets" in screen
-    assert re.search(r"Without limits.gpus, a job of 2\d,\d{3} GPUs would meet", screen)
+    assert re.search(r"Without limits.gpus, a fleet of 2\d,\d{3} GPUs would meet", screen)
 
 
 @pytest.mark.parametrize(
@@ -105,7 +105,8 @@ def test_a_sweep_of_how_racks_are_used_holds_the_fleet_and_the_work():
 @pytest.mark.parametrize(
     ("name", "overrides", "message"),
     [
-        ("8k_nvl72", {"limits.gpus": 9216}, "limits.gpus: is below the 9,504 GPUs"),
+        ("8k_nvl72", {"limits.gpus": 9360}, "below the 9,504 GPUs.*cluster.racks.spare to 2"),
+        ("8k_nvl72", {"limits.gpus_multiple_of": 96}, "Write 8064, which also fills"),
         ("16k_async", {"limits.gpus_multiple_of": 1000}, "cluster.gpus: .*Write 16000"),
         ("16k_async", {"limits.stored": "2PB"}, "limits.stored: needs the checkpoint's size"),
         ("llama3_405b", {"limits.stored": "6TB"}, "no room for two"),
@@ -129,3 +130,36 @@ def test_a_design_that_a_higher_rate_ruins_does_not_win():
     assert few.p50 < many.p50 < many.mean < few.mean
     assert (result.winners.fastest, result.winners.cheapest) == ([1], [1])
     assert "12 spare racks it would likely be sooner" in " ".join(result.page().summary)
+
+
+ALL_TRAYS = {"cluster.racks.used": 18, "cluster.gpus": 9504, "cluster.racks.spare": 0}
+
+
+def test_a_full_fleet_is_told_to_run_on_fewer_racks():
+    plan = bare_plan("8k_nvl72", SHORT | ALL_TRAYS, schedule=Schedule(None, 7.2 * DAY))
+    split = plan.split
+    assert split.gpus // 72 + split.spares == 132
+    vary = {"cluster.racks.spare": [split.spares - 3, split.spares, split.spares + 3]}
+    fewer, best, more = sim.sweep(plan.recommended.scenario, vary, workers=1).points
+    assert fewer.finish_s.mean > best.finish_s.mean < more.finish_s.mean
+    assert best.finish_s == split.finish_s
+    assert plan.recommended.deadline_chance < 0.1 < 0.9 < split.deadline_chance
+    assert plan.sizes.for_deadline.gpus <= split.gpus
+    assert [each.fleet_for_deadline for each in plan.lifted] == [None]
+
+
+def test_a_small_job_may_grow_to_the_fleet_that_it_has():
+    job = SHORT | {"cluster.gpus": 4096, "limits.gpus_multiple_of": 1024}
+    plan = bare_plan("8k_nvl72", job, schedule=Schedule(None, 7 * DAY))
+    assert (plan.split.gpus, plan.split.spares, plan.sizes.for_deadline.gpus) == (8192, 4, 8192)
+
+
+def test_a_late_job_gives_up_no_time_to_write_less():
+    plan = bare_plan("8k_nvl72", SHORT, schedule=Schedule(None, 5 * DAY))
+    assert plan.recommended.interval_s == plan.today.interval_s
+
+
+def test_a_sweep_of_racks_rounds_each_size_down_to_the_layout():
+    job = sim.load("8k_nvl72", SHORT | {"limits.gpus_multiple_of": 512})
+    result = sim.sweep(job, {"cluster.racks.spare": [2, 10]}, workers=1)
+    assert [point.gpus for point in result.points] == [8192, 7680]

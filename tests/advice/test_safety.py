@@ -210,7 +210,7 @@ def test_unfinished_runs_name_the_cause_that_dominates():
     [*_, warning] = run(
         SMALLEST, starved | {"simulation.runs": 3, "checkpoint.interval": "9m"}
     ).warnings
-    assert "waiting for nodes. Raise cluster.spare_nodes" in warning
+    assert "waiting for spares. Raise cluster.spare_nodes" in warning
 
 
 def test_few_checkpoints_in_an_allocation_have_room_for_still_slower_steps():

@@ -37,7 +37,10 @@ def _lever(scenario: Scenario, name: str, given: object) -> Change:
 
     source = given_as("--lever", name)
     overrides = python_values.settings(given, source)
-    changed = varied(scenario, overrides, source)
+    try:
+        changed = varied(scenario, overrides, source)
+    except InputError as error:  # whichever key it names, the scenario was sound without the lever
+        raise InputError(error.problem, source, key=error.key) from None
     for key in _NO_LEVERS:
         if what_ifs.value_at(changed, key) != what_ifs.value_at(scenario, key):
             problem = (

@@ -16,7 +16,8 @@ from sim.base.internal import INTERNAL
 from sim.montecarlo.paired import Gain
 from sim.montecarlo.prepared import Prepared
 from sim.montecarlo.preparing import prepare
-from sim.scenario.loading.variants import on_gpus, size_unit
+from sim.scenario.checks.limits import size_unit
+from sim.scenario.loading.variants import on_gpus
 from sim.scenario.schema.scenario import Scenario
 
 REACH = 2**12  # how far from the best the end of the near range is looked for

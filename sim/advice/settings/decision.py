@@ -106,6 +106,8 @@ def _is_as_good(today: Outcome, recommended: Outcome) -> bool:
     """A setting may have been taken for being the safer, as a periodic save always is."""
     if today.interval_s > sawtooth.longest_s(today.job):
         return True
+    if recommended.deadline_chance is not None and recommended.deadline_chance < ON_TIME:
+        return today.interval_s < today.job.least_interval_s  # a late job has no time to give
     gain = recommended.trial.gain_over(today.trial)
     return gain.value >= -AS_GOOD - (gain.margin or 0.0) - 1e-6
 

@@ -129,9 +129,10 @@ def advise(best: Trial, tuner: Tuner, least: int = 0) -> SparesAdvice | None:
     long_run_nodes = tried[int(peak.value)].spare_nodes  # for racks there is no such law
     if not job.racks:
         long_run_nodes = _long_run_nodes(job, breakdown.in_repair(job, plenty))
+    edge = None if least else peak.edge
     return SparesAdvice(
         best=tried[int(peak.value)],
-        edge=None if least else peak.edge,
+        edge="high" if peak.value >= job.most_spares else edge,
         least_count=least,
         today=None if job.spares is None else tried[job.spares],
         long_run_nodes=long_run_nodes,

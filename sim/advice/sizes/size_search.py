@@ -20,7 +20,8 @@ from sim.advice.tuning.trial import HOPELESS, Tuner
 from sim.base.errors import InputError
 from sim.base.units import HOUR
 from sim.montecarlo.preparing import prepare
-from sim.scenario.loading.variants import on_gpus, size_unit, varied
+from sim.scenario.checks.limits import size_unit
+from sim.scenario.loading.variants import on_gpus, varied
 from sim.scenario.schema.scenario import Scenario
 
 MOST_GPUS = 2**21  # no doubling goes past this, which is far past any cluster

@@ -34,9 +34,10 @@ class Shortage:
 
     @classmethod
     def of(cls, runs: Runs) -> "Shortage":
-        """That of these runs. An elastic job never waits."""
+        """That of these runs. An elastic job never waits, so it has a time only with racks."""
         short = runs["ran_out"].sum()
-        return cls(float(short / len(runs)), float(runs["waiting"].sum() / max(short, 1)))
+        short_s = runs["waiting"].sum() or runs["short_of_racks"].sum()
+        return cls(float(short / len(runs)), float(short_s / max(short, 1)))
 
 
 @dataclass(frozen=True)

@@ -23,9 +23,9 @@ _NINE_IN_TEN = "Finish, 9\ntimes in 10"
 _UNIT_COST = "Per useful\nGPU-hour"
 _SPARED_IN_ORDER = (
     *FORMULAS,
-    _NINE_IN_TEN,
     LARGEST_LOSS,
     INTERVAL,
+    _NINE_IN_TEN,
     _OVER_THE_FIRST,
     _BEHIND_THE_BEST,
     _UNIT_COST,

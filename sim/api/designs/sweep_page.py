@@ -206,6 +206,8 @@ def _columns(result: SweepFacts, designs: Designs) -> Columns:
         for key in result.axes
         if key != "checkpoint.interval"
     }
+    if "cluster.gpus" not in result.axes and len({each.gpus for each in points}) > 1:
+        varied["GPUs"] = [f"{each.gpus:,}" for each in points]
     found = figures(designs, behind_the_best(designs))
     if "checkpoint.interval" in result.axes:
         varied["Checkpoint\ninterval"] = found.pop(INTERVAL)

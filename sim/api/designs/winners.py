@@ -106,12 +106,19 @@ class Designs:
         name = self.names[fastest.place]
         outcome = self._outcome(fastest.place)
         prize = "finish, at the lowest cost," if self._one_wins_both() else "finish"
-        text = f"The earliest {prize} is with {name}: {outcome}.{self._doubt(fastest)}"
+        text = f"earliest {prize} is with {name}: {outcome}.{self._doubt(fastest)}"
         likely_s = [self._finish_s(place) or math.inf for place in range(len(self.designs))]
-        if min(likely_s) * (1 + AS_SURE) < likely_s[fastest.place]:
-            risky = self.names[likely_s.index(min(likely_s))]
-            text += f" With {risky} it would likely be sooner, but later on average."
-        return text
+        risky = likely_s.index(min(likely_s))
+        if likely_s[risky] * (1 + AS_SURE) >= likely_s[fastest.place]:
+            return f"The {text}"
+        return (
+            f"On average the {text} With {self.names[risky]} it would likely be sooner, but that "
+            f"is riskier: its mean is {self._mean(risky)}, against {self._mean(fastest.place)}."
+        )
+
+    def _mean(self, place: int) -> str:
+        finish_s = self.designs[place].finish_s
+        return show_duration(finish_s.mean) if finish_s and finish_s.mean else "unbounded"
 
     def _mixed_currencies(self) -> str:
         listed = " and ".join(

@@ -125,6 +125,7 @@ def spares(figure: Figure, advice: SparesAdvice, elastic: bool) -> None:
     top.set_ylim(max(lowest, best.useful_per_paid - 0.3), max(goodputs) + 0.015)
     style.percent_axis(top.yaxis, "")
     risk = "Chance of going on\nshort of nodes" if elastic else "Chance of running out"
+    bottom.set_ylim(-0.04, 1.04)
     style.percent_axis(bottom.yaxis, risk)
     style.count_axis(bottom.xaxis, "Spare nodes" if best.spare_racks is None else "Spare racks")
     bottom.set_xticks(

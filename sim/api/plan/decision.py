@@ -177,6 +177,8 @@ def why_safer(plan: Plan) -> str:
 def saving_sentence(plan: Plan) -> str:
     """What the changes are worth together."""
     if not changes(plan):
+        if plan.split:
+            return "At this size, no change of settings gains enough to matter."
         if plan.cannot_run:
             return "No checkpoint interval and no number of spares can mend that."
         if is_over_too_soon(plan.job):
@@ -225,17 +227,34 @@ def repeating_crash(plan: Plan) -> Iterator[Text]:
         )
 
 
+def split(plan: Plan) -> Iterator[Text]:
+    """The size and the spares that make more of the fleet."""
+    better = plan.split
+    if not better or not better.finish_s:
+        return
+    spares = plural(better.spares, "spare rack" if plan.job.racks else "spare node")
+    outcome = dates.ends(plan.schedule, better.finish_s.p50)
+    if better.cost:
+        outcome += f", for {rough_money(better.cost.p50, plan.scenario.cluster.currency, 3)}"
+    if better.deadline_chance is not None:
+        outcome += f" ({chance(better.deadline_chance)} on time)"
+    job = f"{plural(better.gpus, 'GPU')} and {spares}"
+    yield Text(f"Within limits.gpus, a job of {job} would finish {outcome}.", "good")
+
+
 def lifted(plan: Plan) -> Iterator[Text]:
     """What lifting each limit that binds would be worth."""
     for each in plan.lifted:
         worth = []
         if each.gain > AS_GOOD:
-            worth.append(f"goodput would gain {100 * each.gain:.1f} points")
-        if each.gpus_for_deadline:
-            worth.append(
-                f"a job of {plural(each.gpus_for_deadline, 'GPU')} would meet the deadline"
-            )
-        yield Text(f"Without {each.key}, {' and '.join(worth)}.")
+            is_larger = each.paid_gpus > plan.recommended.job.paid_gpus
+            change = f"{each.paid_gpus:,} GPUs in all" if is_larger else "saving more often"
+            worth.append(f"{change} would gain {100 * each.gain:.1f} points")
+            if each.saving:
+                worth[0] += f" ({saved(each.saving, plan.scenario.cluster.currency)})"
+        if fleet := each.fleet_for_deadline:
+            worth.append(f"a fleet of {plural(fleet, 'GPU')} would meet the deadline")
+        yield Text(f"Without {each.key}, {', and '.join(worth)}.")
 
 
 def unproven_timeout(plan: Plan) -> Iterator[Text]:
@@ -286,7 +305,7 @@ def summary(plan: Plan) -> list[str]:
         interval = _period(today, today.interval_s)
         advice = "" if interval == "none" else f"Checkpoint every {interval}. "
         keep = advice + saving_sentence(plan)
-        return [*paragraphs, keep]
+        return [*paragraphs, keep, *(each.text for each in split(plan))]
     listed = ", and ".join(
         f"the {setting.name.lower()} from {setting.today} to {setting.recommended}"
         for setting in changed
@@ -299,7 +318,7 @@ def summary(plan: Plan) -> list[str]:
     ]
     if recommended.finish_s:
         sentences.append(_ending(plan, recommended))
-    return [*paragraphs, " ".join(sentences)]
+    return [*paragraphs, " ".join(sentences), *(each.text for each in split(plan))]
 
 
 def cards(plan: Plan) -> Iterator[Card]:
@@ -323,7 +342,7 @@ def cards(plan: Plan) -> Iterator[Card]:
         costs = (recommended.cost.p50, today.cost.p50)
         yield card("Cost", *(rough_money(each, currency, 3) for each in costs))
     saving = plan.saving
-    if saving and changes(plan):
+    if saving and changes(plan) and not is_only_safer(plan):
         sooner = rough_duration(abs(saving.time_s))
         value = sooner if saving.money is None else rough_money(saving.money, currency)
         if saving.money is not None or saving.time_s > 0:

@@ -131,7 +131,7 @@ def _other_charts(plan: Plan) -> Iterator[Block]:
         caption = "The interval is re-optimised at each timeout."
         draw = partial(charts.timeout, advice=evidence.timeout)
         yield Chart("timeout", caption, draw, (CHART_WIDTH, 5.2))
-    if evidence.spares:
+    if evidence.spares and len(evidence.spares.curve) > 1:
         caption = "Simulated, for this job's length, from a full pool."
         elastic = bool(plan.scenario.recovery.drop_replica)
         if elastic:

@@ -16,6 +16,7 @@ from sim.advice.settings.retention import RetentionAdvice
 from sim.advice.settings.spares import SparesAdvice
 from sim.advice.settings.timeout import NewTimeout, TimeoutAdvice
 from sim.advice.sizes.scaling import Size
+from sim.advice.sizes.split import Split
 from sim.advice.tuning.trial import why_simulated
 from sim.api.plan.page import page
 from sim.base.internal import INTERNAL
@@ -47,6 +48,7 @@ class PlanResult(Result):
     quick_recovery: Total | None  # fast attribution with the smallest safe recovery
     doubts: list[Doubt]
     unproven_timeout: NewTimeout | None
+    split: Split | None
     lifted: list[Lifted]  # each limit that binds
     cannot_run: Message | None
     start: str | None  # in ISO 8601
@@ -91,6 +93,7 @@ class PlanResult(Result):
             quick_recovery=plan.roadmap.quick_recovery,
             doubts=plan.doubts,
             unproven_timeout=plan.unproven_timeout,
+            split=plan.split,
             lifted=plan.lifted,
             cannot_run=plan.cannot_run,
             start=start.isoformat() if start else None,

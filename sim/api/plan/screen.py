@@ -17,12 +17,12 @@ _SPARED_IN_ORDER = [
     "hints",
     "job",
     "skipped",
-    "size",
     "saving",
-    "doubt",
     "timeout",
-    "limits",
+    "doubt",
+    "size",
     "assumed",
+    "limits",
     "notes",
 ]
 MOST_PASTED = 9  # lines
@@ -89,6 +89,7 @@ def fitted(plan: Plan, title: str) -> tuple[list[Block], int]:
             *decision.caveats(plan),
         ],
         "saving": [Text(decision.saving_sentence(plan), "good")],
+        "split": list(decision.split(plan)),
         "size": list(map(Text, sizes.for_the_deadline(plan))),
         "limits": list(decision.lifted(plan)),
         "doubt": list(map(Text, doubts.first(plan))),

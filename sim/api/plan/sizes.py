@@ -16,6 +16,8 @@ def for_the_deadline(plan: Plan) -> Iterator[str]:
     if not plan.sizes or plan.schedule.deadline_s is None:
         return
     needed = plan.sizes.for_deadline
+    if needed and plan.split and needed.gpus == plan.split.gpus:  # which has its own sentence
+        return
     if not needed:
         within = " within limits.gpus" if plan.scenario.limits.gpus else ""
         yield f"No number of GPUs{within} meets the deadline 9 times in 10."

@@ -261,7 +261,7 @@ def _bursts(result: RunFacts) -> Iterator[Block]:
         ["Interruptions a run", *(amount(side.interruptions) for side in sides)],
     ]
     if result.simulated.pool:
-        rows.append(["Waiting for nodes", *(percent(side.waiting) for side in sides)])
+        rows.append(["Waiting for spares", *(percent(side.waiting) for side in sides)])
     if bursts.replay.spares_needed is not None:
         needed = [amount(side.spares_needed or 0) for side in sides]
         name = "Most racks out at once" if result.job.racks else "Spares needed never to wait"

@@ -15,14 +15,28 @@ LEAST_KEPT = 2  # checkpoints, as the newest may be half written
 _REACH = NormalDist().inv_cdf(0.999)  # of the time that a corruption may go unnoticed
 
 
-def most_spares(scenario: Scenario) -> float:
-    """The spare racks or nodes that fit within `limits.gpus`."""
+def spares_beside(scenario: Scenario, gpus: int) -> float:
+    """The spare racks or nodes that fit within `limits.gpus`, beside a job of so many GPUs."""
     cluster = scenario.cluster
     if not scenario.limits.gpus:
         return math.inf
-    return (cluster.spares or 0) + (
-        scenario.limits.gpus - cluster.paid_gpus
-    ) // cluster.gpus_a_spare
+    beside = scenario.limits.gpus // cluster.gpus_a_spare - math.ceil(gpus / cluster.gpus_a_block)
+    return max(beside, 0)
+
+
+def most_spares(scenario: Scenario) -> float:
+    """Those that fit beside the job as it is."""
+    return spares_beside(scenario, scenario.cluster.gpus)
+
+
+def size_unit(scenario: Scenario) -> int:
+    """What every size is a multiple of: nodes, racks, replicas and the user's own multiple."""
+    cluster, drop = scenario.cluster, scenario.recovery.drop_replica
+    return math.lcm(
+        min(cluster.gpus_a_block, cluster.gpus),
+        drop.gpus if drop else 1,
+        scenario.limits.gpus_multiple_of or 1,
+    )
 
 
 def most_kept(scenario: Scenario) -> int | None:
@@ -62,11 +76,17 @@ def errors(scenario: Scenario) -> Iterator[Message]:
     limits, cluster = scenario.limits, scenario.cluster
     if limits.gpus and cluster.paid_gpus > limits.gpus:
         needs = f"the {cluster.paid_gpus:,} GPUs that the job takes, with its spares and idle nodes"
-        yield finding("limits.gpus", f"is below {needs}. Raise it, or lower `cluster.gpus`.")
+        mend = "Raise it, or lower `cluster.gpus`"
+        if cluster.paid_gpus - (cluster.spares or 0) * cluster.gpus_a_spare <= limits.gpus:
+            mend += f", or lower `{cluster.spares_key}` to {most_spares(scenario):,}"
+        yield finding("limits.gpus", f"is below {needs}. {mend}.")
     if (multiple := limits.gpus_multiple_of) and cluster.gpus % multiple:
-        nearest = max(cluster.gpus // multiple, 1) * multiple
-        problem = f"is no multiple of `limits.gpus_multiple_of`, {multiple:,}. Write {nearest}."
-        yield finding("cluster.gpus", problem)
+        unit = size_unit(scenario)
+        nearest = max(cluster.gpus // unit, 1) * unit
+        problem = f"is no multiple of `limits.gpus_multiple_of`, {multiple:,}. Write {nearest}"
+        if unit != multiple:
+            problem += ", which also fills its nodes, racks and replicas, or change that limit"
+        yield finding("cluster.gpus", f"{problem}.")
     for name in ("stored", "written_a_day"):
         if getattr(limits, name) and not scenario.derived:
             yield finding(

@@ -34,38 +34,34 @@ def scaled(scenario: Scenario, key: str, factor: float) -> str:
     return write_duration(attrgetter(key)(scenario) * factor)
 
 
-def size_unit(scenario: Scenario) -> int:
-    """What every size is a multiple of: nodes, racks, replicas and the user's own multiple."""
-    cluster, drop = scenario.cluster, scenario.recovery.drop_replica
-    return math.lcm(
-        min(cluster.gpus_per_node, cluster.gpus) * (cluster.racks.block if cluster.racks else 1),
-        drop.gpus if drop else 1,
-        scenario.limits.gpus_multiple_of or 1,
-    )
-
-
 def on_gpus(scenario: Scenario, gpus: int) -> Scenario:
     """`scenario` at another size, with any spares in proportion."""
     cluster = scenario.cluster
     changes = {"cluster.gpus": gpus}
     if cluster.spares:
-        changes[cluster.spares_key] = min(math.ceil(cluster.spares * gpus / cluster.gpus), 10**12)
+        wanted = math.ceil(cluster.spares * gpus / cluster.gpus)
+        changes[cluster.spares_key] = min(wanted, 10**12)
     return varied(scenario, changes)
 
 
 def on_the_same_racks(scenario: Scenario, settings: Mapping[str, Any]) -> dict[str, Any]:
-    """`settings`, with the size that fills today's racks if they change how those are used."""
+    """`settings`, with the largest size that fits today's racks, if they change their use."""
     cluster = scenario.cluster
     used, spare = (settings.get(f"cluster.racks.{name}") for name in ("used", "spare"))
     if not cluster.racks or "cluster.gpus" in settings or (used is None and spare is None):
         return dict(settings)
     racks = cluster.paid_gpus // cluster.gpus_a_spare
     blocks = racks - (cluster.racks.spare if spare is None else spare)
-    if blocks < 1:
-        problem = f"leaves none of the {racks:,} racks for the job. Lower it."
-        raise InputError(problem, key="cluster.racks.spare")
-    gpus = blocks * (used or cluster.racks.block) * cluster.gpus_per_node
-    return {**settings, "cluster.gpus": gpus}
+    block_gpus = (used or cluster.racks.block) * cluster.gpus_per_node
+    drop = scenario.recovery.drop_replica
+    unit = math.lcm(block_gpus, drop.gpus if drop else 1, scenario.limits.gpus_multiple_of or 1)
+    if blocks * block_gpus < unit:
+        problem = (
+            f"leaves too few of the {racks:,} racks for the job, whose size must be a multiple of "
+            f"{unit:,} GPUs. Keep fewer racks spare, or give a cluster.gpus."
+        )
+        raise InputError(problem, key="cluster.racks")
+    return {**settings, "cluster.gpus": blocks * block_gpus // unit * unit}
 
 
 def _holding_gpu_rate(scenario: Scenario, resized: bool) -> dict[str, Any]:

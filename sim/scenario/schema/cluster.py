@@ -44,7 +44,7 @@ class Cluster(Section):
     def paid_gpus(self) -> int:
         """The job's GPUs and those of a finite spare pool. Every rack is paid for whole."""
         if self.racks:
-            blocks = self.gpus // (self.racks.block * self.gpus_per_node)
+            blocks = self.gpus // self.gpus_a_block
             return (blocks + self.racks.spare) * self.racks.nodes * self.gpus_per_node
         return self.gpus + (self.spare_nodes or 0) * self.gpus_per_node
 
@@ -62,6 +62,11 @@ class Cluster(Section):
     def spares(self) -> int | None:
         """Its spare racks or nodes, or None for an unlimited pool."""
         return self.racks.spare if self.racks else self.spare_nodes
+
+    @property
+    def gpus_a_block(self) -> int:
+        """The job's GPUs in one rack or node."""
+        return self.gpus_per_node * (self.racks.block if self.racks else 1)
 
     @property
     def gpus_a_spare(self) -> int:
