@@ -6,7 +6,7 @@ import pytest
 
 import sim
 from sim.advice.money.schedule import Schedule
-from tests.helpers import bare_plan
+from tests.helpers import SMALLEST, bare_plan
 
 DAY = 86_400
 SHORT = {"workload.tokens": "1.56T", "simulation.runs": 10}
@@ -45,8 +45,8 @@ def test_sizes_are_whole_racks_and_multiples_within_the_fleet():
     plan = bare_plan("8k_nvl72", SHORT | limits, schedule=Schedule(None, 5 * DAY))
     sizes = [size.gpus for size in (*plan.sizes.sizes, *plan.resizing)]
     assert [gpus % 512 for gpus in sizes] == [0] * len(sizes)
-    assert max(sizes) == 16_896  # 264 racks and 9 spare. The next multiple takes 272 and 9.
-    assert 8192 < plan.sizes.for_deadline.gpus < 16_896
+    assert max(sizes) == 17_408  # 272 of the 277 racks. The next multiple takes 280.
+    assert 8192 < plan.sizes.for_deadline.gpus < 17_408
 
 
 def test_a_deadline_that_no_allowed_size_meets_names_the_limit(cli):
@@ -108,6 +108,7 @@ def test_a_sweep_of_how_racks_are_used_holds_the_fleet_and_the_work():
         ("8k_nvl72", {"limits.gpus": 9360}, "below the 9,504 GPUs.*cluster.racks.spare to 2"),
         ("8k_nvl72", {"limits.gpus_multiple_of": 96}, "Write 8064, which also fills"),
         ("16k_async", {"limits.gpus_multiple_of": 1000}, "cluster.gpus: .*Write 16000"),
+        ("8k_nvl72", {"failures.classes.rack.blast_nodes": "rack to 4"}, "a word at one end"),
         ("16k_async", {"limits.stored": "2PB"}, "limits.stored: needs the checkpoint's size"),
         ("llama3_405b", {"limits.stored": "6TB"}, "no room for two"),
         ("llama3_405b", {"limits.stored": "2Pb"}, "not a size in bytes"),
@@ -140,7 +141,8 @@ def test_a_full_fleet_is_told_to_run_on_fewer_racks():
     split = plan.split
     assert split.gpus // 72 + split.spares == 132
     vary = {"cluster.racks.spare": [split.spares - 3, split.spares, split.spares + 3]}
-    fewer, best, more = sim.sweep(plan.recommended.scenario, vary, workers=1).points
+    job = sim.load(plan.scenario, {"checkpoint.interval_s": plan.recommended.interval_s})
+    fewer, best, more = sim.sweep(job, vary, workers=1).points
     assert fewer.finish_s.mean > best.finish_s.mean < more.finish_s.mean
     assert best.finish_s == split.finish_s
     assert plan.recommended.deadline_chance < 0.1 < 0.9 < split.deadline_chance
@@ -163,3 +165,9 @@ def test_a_sweep_of_racks_rounds_each_size_down_to_the_layout():
     job = sim.load("8k_nvl72", SHORT | {"limits.gpus_multiple_of": 512})
     result = sim.sweep(job, {"cluster.racks.spare": [2, 10]}, workers=1)
     assert [point.gpus for point in result.points] == [8192, 7680]
+
+
+def test_racks_added_to_a_loaded_scenario_need_the_gpus_of_a_node_too():
+    racks = {"cluster.racks.nodes": 16, "cluster.repair_time": "1d"}
+    with pytest.raises(sim.InputError, match="gpus_per_node"):
+        sim.load(sim.load(SMALLEST | {"cluster": {"gpus": 256}}), racks)

@@ -110,7 +110,8 @@ def in_process(scenario: Scenario, job: Prepared, values: Values) -> Overrides:
     share = values["software"]
     classes = {kind.name: _part_of(scenario, kind, 1) for kind in job.classes}
     for kind in _loud(job):
-        if kind.weight and kind.needs == "replace_node" and kind.blast_nodes == 1:
+        hits_one_node = kind.blast_nodes == 1 and not kind.hits_rack
+        if kind.weight and kind.needs == "replace_node" and hits_one_node:
             classes[kind.name] = _part_of(scenario, kind, 1 - share)
             software = _part_of(scenario, kind, share) | {"needs": "in_process"}
             classes[_unused(f"{kind.name}_software", job)] = software

@@ -30,4 +30,4 @@ def why(job: Prepared, runner: Runner) -> Message | None:
     [runs] = simulate([request], runner)
     if statistics.goodput(runs) >= HOPELESS:
         return None
-    return cautions.largest_loss(runs)
+    return cautions.largest_loss(runs, has_racks=bool(job.racks))

@@ -73,9 +73,10 @@ def renamed(scenario: Scenario, name: str) -> Scenario:
 def load_layers(source: Loadable, overrides: list[Layer], check_ends: bool = True) -> Scenario:
     """Like `load`, with overrides that know where they came from."""
     if isinstance(source, Scenario):
-        scenario = build(
-            [Layer(source.to_dict(), source.name), *overrides], source.name, check_ends
-        )
+        written = source.to_dict()
+        if "gpus_per_node" not in source.cluster.model_fields_set:  # racks take no default for it
+            del written["cluster"]["gpus_per_node"]
+        scenario = build([Layer(written, source.name), *overrides], source.name, check_ends)
         scenario._files = source._files
         scenario._history = History((*source.history.layers, *overrides))
         return scenario

@@ -58,6 +58,8 @@ def range_in(path: KeyPath, written: object) -> Range | None:
 
     assert key.kind
     first, second = (_read(key, end) for end in ends)
+    if isinstance(first, str) or isinstance(second, str):
+        raise ValueError(f"{quote(written)} has a word at one end. Write it alone, or two numbers.")
     if isinstance(first, Steps) != isinstance(second, Steps):
         raise ValueError(f"{quote(written)} mixes steps with a time. Write both ends alike.")
     low, high = _number(first), _number(second)
