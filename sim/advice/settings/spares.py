@@ -20,6 +20,7 @@ from sim.scenario.loading.variants import varied
 from sim.scenario.schema.scenario import Scenario
 
 FIRST_TRIES = 13
+CLIFF_TRIES = 9
 _SHARES_OF_RUNS = (0.5, 0.75, 0.9, 0.97, 1)  # that the pools tried for a piece of work last in
 STARVED = 0.01  # of goodput: a pool that loses more skews the search for other settings
 
@@ -125,6 +126,8 @@ def advise(best: Trial, tuner: Tuner, least: int = 0) -> SparesAdvice | None:
         grid.add(job.spares)
     elif job.spares is not None:
         measure(job.spares)
+    for count in set(np.linspace(0, least, CLIFF_TRIES).round().tolist()) - grid:
+        measure(count)  # for the chart alone
     peak = scan_peak(measure, sorted(grid), lambda low, high: (low + high) // 2)
     long_run_nodes = tried[int(peak.value)].spare_nodes  # for racks there is no such law
     if not job.racks:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
 
+from sim.api.designs import money_charts
 from sim.api.designs.columns import LARGEST_LOSS, Columns, figures, fitted, over_the_first, table
 from sim.api.designs.compare_charts import cost_of_a_fault, time_not_useful
 from sim.api.designs.design import Design
@@ -13,6 +14,7 @@ from sim.report.blocks import assumptions, derived, operation
 from sim.report.formatting import ABSENT, LOSSES, amount, percent, points, short
 from sim.report.page import CHART_WIDTH, Block, Brief, Chart, Detail, Folded, Heading, Page, Text
 
+_MOST_DRAWN = 30  # designs
 _LEAST_SHARE = 5e-5  # a smaller one would show as 0.00%
 
 
@@ -27,6 +29,7 @@ def page(designs: Designs, warnings: Sequence[str]) -> Page:
         *_notes(designs),
         *designs.assumed(),
         Brief(derived.blocks(designs.scenarios[0]) if derive_alike else []),
+        Detail(list(money_charts.chart(designs, range(len(designs.names))[:_MOST_DRAWN]))),
         Detail([*designs.size_chart(), *_evidence(designs), *_assumptions(designs)]),
     ]
     count = len(designs.names)
@@ -90,7 +93,7 @@ def _notes(designs: Designs) -> Iterator[Text]:
 
 def _evidence(designs: Designs) -> Iterator[Block]:
     left_out = operation.not_in_a_loss(designs.scenarios)
-    size = (CHART_WIDTH, 1.7 + 0.4 * min(len(designs.names), 30))
+    size = (CHART_WIDTH, 1.7 + 0.4 * min(len(designs.names), _MOST_DRAWN))
     caption = f"The cost of a fault leaves out {left_out}."
     yield Heading("Where the time goes")
     yield Chart("compare", "Shorter is better.", partial(time_not_useful, designs=designs), size)

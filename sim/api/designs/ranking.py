@@ -39,6 +39,7 @@ class Ranking:
     """
 
     is_race: bool
+    do_one_job: bool  # they race, or have the same work on the same GPUs
     is_unequal: bool  # they may be unequal jobs, so that none wins by its finish or its cost
     best: Winner  # by goodput
     cheapest: Winner | None  # if any has a price, and all prices are in one currency
@@ -190,11 +191,12 @@ def rank(candidates: Sequence[Candidate]) -> Ranking:
     designs = [each.design for each in candidates]
     finishes = [each.finish_s for each in designs]
     fastest = _winner(_speed_scores(candidates), finishes) if is_race else None
-    works = {each.scenario.work_left_s for each in candidates}
-    do_one_job = is_race or (len(works) == 1 and all(works))
+    jobs = {(each.scenario.work_left_s, each.design.gpus) for each in candidates}
+    do_one_job = is_race or (len(jobs) == 1 and all(finishes))
     cheapest = _winner(costs, [each.cost for each in designs] if do_one_job else ())
     return Ranking(
         is_race=is_race,
+        do_one_job=do_one_job,
         is_unequal=is_unequal,
         best=best,
         cheapest=cheapest,

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from sim.api.designs.sweep_points import Point
-from sim.base.units import magnitude, show_duration, to_figures
+from sim.base.units import magnitude, to_figures
 from sim.report.charts import style
 from sim.report.formatting import setting
 from sim.report.names import in_words
@@ -127,14 +127,15 @@ def _numeric_axis(axes: Axes, key: str, places: list[float], are_times: bool) ->
         style.gpu_axis(axes.xaxis, int(min(places)), int(max(places)))
         return
 
+    if are_times:
+        style.linear_time_axis(axes.xaxis, min(places), max(places))
+        return
+
     if logarithmic:
         axes.set_xscale("log")
     elif _room_for_a_tick_each(places):
         axes.set_xticks(places)
-    if are_times:
-        axes.xaxis.set_major_formatter(lambda seconds, _: show_duration(seconds))
-    else:
-        axes.xaxis.set_major_formatter(lambda number, _: f"{number:,.6g}")
+    axes.xaxis.set_major_formatter(lambda number, _: f"{number:,.6g}")
 
 
 def _crowd_the_low_end(places: list[float]) -> bool:
@@ -179,6 +180,10 @@ def heat_map(figure: Figure, points: Sequence[Point], swept: dict[str, list[Any]
 
 
 def _label_some(axis: Axis, values: list[Any], most: int) -> None:
+    times_s = [size[0] for size in map(magnitude, values) if size and size[1] == "s"]
+    if len(times_s) == len(values) and times_s == sorted(times_s):
+        style.time_axis_of_cells(axis, times_s, most + 1)
+        return
     evenly_spaced = np.linspace(0, len(values) - 1, most)
     ticks = np.unique(evenly_spaced.round().astype(int))
     axis.set_ticks(ticks, [setting(values[tick]) for tick in ticks], fontsize=8)

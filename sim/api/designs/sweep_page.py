@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any
 
 from sim.advice.sizes.scaling import work_is_derived
-from sim.api.designs import sweep_charts
+from sim.api.designs import money_charts, sweep_charts
 from sim.api.designs.cases import Outcomes, keys_in_words, point_name
 from sim.api.designs.columns import (
     FORMULAS,
@@ -143,7 +143,7 @@ def _chart(result: SweepFacts, winner: Point) -> Chart:
 
     held = {key: value for key, value in winner.settings.items() if key not in swept}
     points = [point for point in result.points if held.items() <= point.settings.items()]
-    note = f" With {point_name(held)}, as at the highest point." if held else ""
+    note = f" With {point_name(held)}, as at the best point." if held else ""
     if curve_count > MAX_CURVES:
         draw = partial(sweep_charts.heat_map, points=points, swept=swept)
         return Chart("sweep", f"Lighter is better.{note}", draw, (CHART_WIDTH, 6))
@@ -161,7 +161,9 @@ def _evidence(result: SweepFacts, designs: Designs) -> Iterator[Block]:
     columns = _columns(result, designs)
     stressed = designs.stressed()
     winner = points[(ranking.fastest or ranking.best).place]
-    yield Detail([Heading("The evidence"), *designs.size_chart(), _chart(result, winner)])
+    drawn = range(len(points)) if len(points) <= SCREEN_ROWS else _leaders(designs)
+    charts = [*money_charts.chart(designs, drawn), *designs.size_chart(), _chart(result, winner)]
+    yield Detail([Heading("The evidence"), *charts])
 
     brief = columns
     if time_and_money(designs):

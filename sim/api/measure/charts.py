@@ -29,8 +29,7 @@ MOST_TICKS = 8
 
 def progress(figure: Figure, result: MeasureFacts) -> None:
     """Steps against time: a line for each attempt, and a marker for how it ended."""
-    unit, unit_s = style.time_unit(result.wall_s or 0)
-    lines = [[(time_s / unit_s, step) for time_s, step in line] for line in result.progress]
+    lines = result.progress
     axes = figure.subplots()
     for place, line in enumerate(lines):
         label = None if place else "Training"
@@ -49,7 +48,7 @@ def progress(figure: Figure, result: MeasureFacts) -> None:
         times, steps = zip(*ends, strict=True)
         axes.scatter(times, steps, size, colour, marker=marker, label=label, zorder=3)
 
-    style.count_axis(axes.xaxis, f"{unit.capitalize()} since the first step began")
+    style.calendar_axis(axes.xaxis, result.began)
     axes.locator_params(axis="y", integer=True, steps=[1, 2, 5, 10])
     style.count_axis(axes.yaxis, "Step")
     axes.set_title("Steps against time")

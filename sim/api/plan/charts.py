@@ -9,10 +9,12 @@ import numpy as np
 
 from sim.advice.changes.levers import Lever
 from sim.advice.changes.roadmap import Step
+from sim.advice.money.schedule import Schedule
 from sim.advice.settings.spares import SparesAdvice
 from sim.advice.settings.timeout import TimeoutAdvice
 from sim.base.units import show_duration
 from sim.engine.tally import Floats
+from sim.report.blocks import dates
 from sim.report.charts import style
 from sim.report.formatting import percent, points, short
 
@@ -124,7 +126,7 @@ def spares(figure: Figure, advice: SparesAdvice, elastic: bool) -> None:
     lowest, _ = top.get_ylim()
     top.set_ylim(max(lowest, best.useful_per_paid - 0.3), max(goodputs) + 0.015)
     style.percent_axis(top.yaxis, "")
-    risk = "Chance of going on\nshort of nodes" if elastic else "Chance of running out"
+    risk = "Chance of going on\nwith too few" if elastic else "Chance of running out"
     bottom.set_ylim(-0.04, 1.04)
     style.percent_axis(bottom.yaxis, risk)
     style.count_axis(bottom.xaxis, "Spare nodes" if best.spare_racks is None else "Spare racks")
@@ -134,18 +136,18 @@ def spares(figure: Figure, advice: SparesAdvice, elastic: bool) -> None:
     style.legend_below(figure, columns=3)
 
 
-def finish(figure: Figure, times_s: Mapping[str, Floats], deadline_s: float | None) -> None:
+def finish(figure: Figure, times_s: Mapping[str, Floats], schedule: Schedule) -> None:
     """Draw the chance of being done by each time, from the runs' finish times by their label."""
     axes = figure.subplots()
     chances = np.linspace(0, 0.999, 400)
-    unit, unit_s = style.time_unit(min(each[0] for each in times_s.values()))
     looks = ((style.BLUE, "-"), (style.GREEN, "-."))
     for (label, each), (colour, dashes) in zip(times_s.items(), looks, strict=False):
         done_by_s = np.quantile(each, chances, method="inverted_cdf")
-        axes.plot(done_by_s / unit_s, chances, dashes, color=colour, label=label)
-    if deadline_s:
-        label = f"Deadline: {show_duration(deadline_s)}"
-        axes.axvline(deadline_s / unit_s, color=style.RED, linestyle="--", label=label)
+        axes.plot(done_by_s, chances, dashes, color=colour, label=label)
+    if deadline_s := schedule.deadline_s:
+        label = f"Deadline: {dates.when(schedule, deadline_s)}"
+        axes.axvline(deadline_s, color=style.RED, linestyle="--", label=label)
     style.legend_below(figure, columns=3)
-    style.percent_axis(axes.yaxis, "Chance of being done")
-    axes.set(title="When it finishes", xlabel=style.since_the_start(unit), ylim=(0, 1.02))
+    style.percent_axis(axes.yaxis, "")
+    axes.set(title="The chance of being done by then", ylim=(0, 1.02))
+    style.calendar_axis(axes.xaxis, schedule.start)

@@ -82,7 +82,7 @@ def _finish(plan: Plan) -> Iterator[Block]:
     if not times_s:
         return
     caption = "Over the doubts in the inputs, and the luck of the faults."
-    draw = partial(charts.finish, times_s=times_s, deadline_s=plan.schedule.deadline_s)
+    draw = partial(charts.finish, times_s=times_s, schedule=plan.schedule)
     yield Chart("finish", caption, draw, (CHART_WIDTH, 3.6))
     yield _spread(plan)
 
@@ -133,9 +133,11 @@ def _other_charts(plan: Plan) -> Iterator[Block]:
         yield Chart("timeout", caption, draw, (CHART_WIDTH, 5.2))
     if evidence.spares and len(evidence.spares.curve) > 1:
         caption = "Simulated, for this job's length, from a full pool."
+        if evidence.spares.least_count:
+            caption += " The best count lies past the peak, as the failure rate may be higher."
         elastic = bool(plan.scenario.recovery.drop_replica)
         if elastic:
-            caption += " Short of nodes, the job does not wait: it goes on with fewer replicas."
+            caption += " Short of spares, the job does not wait: it goes on with fewer replicas."
         draw = partial(charts.spares, advice=evidence.spares, elastic=elastic)
         yield Chart("spares", caption, draw, (CHART_WIDTH, 5.2))
 

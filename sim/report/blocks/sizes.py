@@ -36,8 +36,6 @@ def chart(advice: SizeAdvice, schedule: Schedule, currency: str | None) -> Itera
     """The finish and the cost against the size, if two sizes or more finish."""
     if sum(bool(size.finish_s) for size in advice.sizes) < 2:
         return
-    draw = partial(
-        finish_and_cost, advice=advice, deadline_s=schedule.deadline_s, currency=currency
-    )
+    draw = partial(finish_and_cost, advice=advice, schedule=schedule, currency=currency)
     caption = "The same computation at each size, on average. More GPUs meet faults more often."
     yield Chart("sizes", caption, draw, (CHART_WIDTH, 5.2))

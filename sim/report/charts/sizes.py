@@ -5,19 +5,20 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
+from sim.advice.money.schedule import Schedule
 from sim.advice.sizes.scaling import Size, SizeAdvice
 from sim.base.units import HOUR
+from sim.report.blocks import dates
 from sim.report.charts import style
+from sim.report.formatting import rough_money
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-_LARGE = {"trillion": 1e12, "billion": 1e9, "million": 1e6, "thousand": 1e3}
-
 
 def finish_and_cost(
-    figure: Figure, advice: SizeAdvice, deadline_s: float | None, currency: str | None
+    figure: Figure, advice: SizeAdvice, schedule: Schedule, currency: str | None
 ) -> None:
     """Draw the finish above the cost, or above the GPU-hours without a price."""
     sizes = [size for size in advice.sizes if size.finish_s]
@@ -27,30 +28,30 @@ def finish_and_cost(
     gpus = [size.gpus for size in sizes]
     perfect = [sizes[0].time_s * gpus[0] / count / unit_s for count in gpus]
     upper.plot(gpus, perfect, ":", color=style.GREY, lw=1.2, label="If goodput did not fall")
-    if deadline_s:
+    if deadline_s := schedule.deadline_s:
         upper.axhline(deadline_s / unit_s, color=style.RED, ls="--", lw=1.2, label="Deadline")
     upper.set(title="Time to finish", ylabel=unit.capitalize())
     _log_scale(upper)
+    if schedule.at(max(size.time_s for size in sizes)):
+        upper.yaxis.set_major_formatter(lambda time, _: dates.when(schedule, time * unit_s))
+        upper.set(title="Finish", ylabel="")
 
-    if all(size.cost for size in sizes):
+    is_priced = all(size.cost for size in sizes)
+    if is_priced:
         _curve(lower, sizes, advice, lambda size: size.cost or 0)
-        lower.set_title(f"Cost, in {currency}" if currency else "Cost")
+        lower.set_title("Cost")
     else:
         _curve(lower, sizes, advice, lambda size: size.gpus * size.time_s / HOUR)
         lower.set_title("GPU-hours")
+    unit_of_cost = currency if is_priced else None
     lower.set_ylim(0, 1.1 * lower.get_ylim()[1])
-    lower.yaxis.set_major_formatter(lambda value, _: _in_words(value))
+    lower.yaxis.set_major_formatter(
+        lambda value, _: rough_money(value, unit_of_cost, 3) if value else "0"
+    )
     style.gpu_axis(lower.xaxis, gpus[0], gpus[-1], most=5)
     if len(lower.get_xticks()) < 2:
         lower.set_xticks([gpus[0], gpus[-1]], [f"{gpus[0]:,}", f"{gpus[-1]:,}"])
     style.legend_below(figure, 2)
-
-
-def _in_words(value: float) -> str:
-    for name, size in _LARGE.items():
-        if value >= size:
-            return f"{value / size:g} {name}"
-    return f"{value:g}"
 
 
 def _curve(

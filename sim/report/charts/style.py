@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from sim.base.units import DAY, HOUR, MINUTE, YEAR, show_duration
+from sim.base.units import DAY, HOUR, MINUTE, YEAR
 
 if TYPE_CHECKING:
     from matplotlib.axis import Axis
@@ -44,6 +44,13 @@ _ROUND_TIMES = [
     *(count * DAY for count in (1, 3, 10, 30, 100)),
     *(10**power * YEAR for power in range(10)),
 ]
+_ROUND_STEPS = [
+    *(count * 10.0**power for power in range(-6, 0) for count in (1, 2, 5)),
+    *(count * unit_s for unit_s in (1, MINUTE) for count in (1, 2, 5, 10, 15, 30)),
+    *(count * HOUR for count in (1, 2, 3, 6, 12)),
+    *(count * 10**power * DAY for power in range(6) for count in (1, 2, 5)),
+]
+_SHORT_UNITS = {"y": YEAR, "d": DAY, "h": HOUR, "min": MINUTE}
 _TIME_UNITS = {"days": DAY, "hours": HOUR, "minutes": MINUTE}
 _TICKS_AN_INCH = 1.2  # on a logarithmic axis, whose labels are long
 _LEGEND_INCHES = (0.6, 0.075)  # for an entry's mark, and for each character of its label
@@ -66,15 +73,47 @@ def _legend_inches(labels: Sequence[str], columns: int) -> float:
 
 def time_axis(axis: Axis, low_s: float, high_s: float, most: int = 10) -> None:
     """Make `axis` logarithmic, with at `most` so many ticks, at round times."""
+    ticks = _growing_ticks(low_s, high_s)
+    _log_axis(axis, ticks, _time_labels(ticks), most)
+
+
+def time_axis_of_cells(axis: Axis, times_s: Sequence[float], most: int) -> None:
+    """Put round times among the cells of a grid, which are these rising times."""
+    ticks = _growing_ticks(times_s[0], times_s[-1])
+    if 3 * np.median(times_s) > times_s[0] + times_s[-1]:
+        ticks = _even_ticks(times_s[0], times_s[-1], most)
+    ticks = ticks[:: math.ceil(len(ticks) / most)]
+    axis.set_ticks(np.interp(ticks, times_s, range(len(times_s))), _time_labels(ticks), fontsize=8)
+
+
+def _growing_ticks(low_s: float, high_s: float) -> list[float]:
     ticks = [tick for tick in _ROUND_TIMES if low_s <= tick <= high_s]
-    if len(ticks) < 2:
-        ticks = [low_s, high_s]
-    _log_axis(axis, ticks, [_time_label(tick) for tick in ticks], most)
+    return ticks if len(ticks) > 2 else _even_ticks(low_s, high_s, 4)
 
 
-def _time_label(seconds: float) -> str:
-    label = show_duration(seconds)
-    return {"60 s": "1 min", "60 min": "1 h"}.get(label, label)
+def linear_time_axis(axis: Axis, low_s: float, high_s: float, most: int = 7) -> None:
+    """Give a linear `axis` of seconds at `most` so many ticks, at round times."""
+    ticks = _even_ticks(low_s, high_s, most)
+    axis.set_ticks(ticks, _time_labels(ticks))
+
+
+def _even_ticks(low_s: float, high_s: float, most: int) -> list[float]:
+    """The multiples of the least round time that gives no more than `most` of them."""
+    step_s = next((each for each in _ROUND_STEPS if (high_s - low_s) / each < most), high_s)
+    counts = range(math.ceil(low_s / step_s - 1e-9), math.floor(high_s / step_s + 1e-9) + 1)
+    return [count * step_s for count in counts] if high_s > low_s and counts else [low_s]
+
+
+def _time_labels(ticks_s: Sequence[float]) -> list[str]:
+    """Each in the largest unit of which it is a whole number, or else in seconds."""
+
+    def label(seconds: float) -> str:
+        for name, unit_s in _SHORT_UNITS.items():
+            if seconds >= unit_s and math.isclose(seconds / unit_s, round(seconds / unit_s)):
+                return f"{round(seconds / unit_s):,} {name}"
+        return f"{seconds:,.6g} s" if seconds else "0"
+
+    return list(map(label, ticks_s))
 
 
 def gpu_axis(axis: Axis, low: int, high: int, most: int = 8) -> None:
@@ -122,7 +161,7 @@ def time_unit(seconds: float) -> tuple[str, float]:
     return "seconds", 1
 
 
-def calendar_axis(axis: Axis, start: datetime | None) -> None:
+def calendar_axis(axis: Axis, start: datetime | None, most: int = 6) -> None:
     """Give a linear axis of seconds since the start round ticks: dates, if the start is known."""
     from matplotlib import ticker
 
@@ -130,15 +169,17 @@ def calendar_axis(axis: Axis, start: datetime | None) -> None:
 
     low_s, high_s = axis.get_view_interval()
     if start and start.year + high_s / YEAR < datetime.max.year:
-        locator = dates.AutoDateLocator(minticks=3, maxticks=7)
+        locator = dates.AutoDateLocator(minticks=3, maxticks=11)
         ends = (start + timedelta(seconds=float(seconds)) for seconds in (low_s, high_s))
         moments = [each.replace(tzinfo=None) for each in dates.num2date(locator.tick_values(*ends))]
+        inside = [each for each in moments if low_s <= (each - start).total_seconds() <= high_s]
+        moments = inside[:: math.ceil(len(inside) / most) or 1]
         ticks_s = [(moment - start).total_seconds() for moment in moments]
         pattern = "%d %b\n%Y" if high_s - low_s > 4 * DAY else "%H:%M\n%d %b"
         axis.set_ticks(ticks_s, [f"{moment:{pattern}}" for moment in moments])
     else:
         unit, unit_s = time_unit(high_s)
-        counts = ticker.MaxNLocator(6, steps=[1, 2, 5, 10]).tick_values(
+        counts = ticker.MaxNLocator(most, steps=[1, 2, 5, 10]).tick_values(
             low_s / unit_s, high_s / unit_s
         )
         axis.set_ticks([count * unit_s for count in counts], [f"{count:,g}" for count in counts])
