@@ -66,7 +66,8 @@ clean: ## remove the environment and the caches; reports stay
 	@$(BIN)/python $(INSTALL) --editable '.[dev,notebook,slurm]' >&2
 	@touch $@
 
-# pip takes torch's CPU build where one of its sources has it. See docs/real-run.md.
+# pip takes torch's CPU build where one of its sources has it. On Linux, set PIP_EXTRA_INDEX_URL to
+# PyTorch's CPU index, or you get the CUDA build, which is several GB.
 .venv/torch/ready: pyproject.toml requirements.lock
 	@echo "Setting up .venv/torch (once)" >&2
 	@$(PYTHON) -m venv .venv/torch >&2

@@ -58,4 +58,8 @@ def test_the_reference_has_every_key():
         for path in paths
         if not any(other[: len(path)] == path != other for other in paths)
     ]
-    assert [key for key in leaves if f"`{key.replace('*', 'NAME')}`" not in text] == []
+    named = {key.replace("*", "NAME") for key in leaves if not key.startswith("measured.")}
+    lognormal = re.findall(r"`([\w.]+)` †", text)
+    listed = {f"{key}.{part}" for key in lognormal for part in ("median", "p90")}
+    assert listed - named == set()
+    assert [key for key in named - listed if f"`{key}`" not in text] == []

@@ -42,3 +42,11 @@ def test_a_workload_opens_with_its_derived_times():
     assert (scenario.checkpoint.persist, scenario.restart.load) == (12, 6)
     assert (scenario.scheduler.preempt_notice, scenario.recovery.drop_replica.gpus) == (30, 256)
     assert sim.load(scenario.to_dict()).to_dict() == scenario.to_dict()
+
+
+def test_racks_ranges_and_limits_open_whole():
+    scenario = sim.load(ROOT / "tests/released/racks_and_ranges.yaml")
+    assert (scenario.cluster.paid_gpus, scenario.limits.stored) == (18 * 72, 10e12)
+    assert (scenario.restart.init, scenario.share_done) == pytest.approx((240, 0.4))
+    assert scenario.to_dict()["restart"]["init"] == "2m to 8m"
+    assert sim.load(scenario.to_dict()).to_dict() == scenario.to_dict()

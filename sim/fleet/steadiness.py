@@ -37,7 +37,7 @@ class Steadiness:
     p_value: float  # the chance that a steady rate would scatter this much
     steady: bool
     bootstrap_interval_s: Interval  # of the per-GPU MTBF, from resampled blocks
-    most_at_once: int
+    most_at_once: int  # the most failures at one instant
 
     __repr__ = brief_repr
 

@@ -39,7 +39,7 @@ class Pool:
     chance_of_running_out: float  # the share of runs that were ever short of nodes or racks
     # The share of wall time, once repairs have reached their steady state. It is None where nodes
     # are drained together, sit in racks or the job queues, as no formula agrees with the simulator.
-    long_run_waiting: float | None
+    long_run_waiting: float | None  # the share of waiting once repairs are steady, if known
     short_of_racks_s: float | None  # with racks: the mean time in all, in the runs that were short
 
 

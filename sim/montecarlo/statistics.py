@@ -36,18 +36,18 @@ class Simulated:
     run_range: tuple[float, float] | None  # the middle 90% of the runs' own goodputs
     runs: int
     faults: float
-    interruptions: float
+    interruptions: float  # halts of training, which several faults can share
     stops: float  # ends of allocations
     saved_stops: float  # those of them that came after a last checkpoint
-    shares: dict[str, float]
-    loss_per_fault_s: dict[str, float | None]
+    shares: dict[str, float]  # of wall time, by the part of the ledger
+    loss_per_fault_s: dict[str, float | None]  # by the kind of loss, such as detect or recover
     finish_s: Spread | None  # with job.work
     unfinished: int  # runs that gave up
-    classes: list[breakdown.ClassLoss]
+    classes: list[breakdown.ClassLoss]  # the dearest first
     rungs: dict[str, breakdown.RungUse]
     restores: dict[str, float]  # from memory and from storage
-    pool: breakdown.Pool | None
-    checkpoints_needed: Spread | None  # these two only with a class that corrupts
+    pool: breakdown.Pool | None  # with a finite one
+    checkpoints_needed: Spread | None  # how far back a run reached, to undo a corruption
     unnoticed_corruptions: float | None  # at the end, where they cost nothing
 
     __repr__ = brief_repr

@@ -1,6 +1,48 @@
 """The long-run goodput of the core rules, with preemptions and a queue, by renewal-reward.
 
-docs/theory.md has the derivation, and docs/model.md the symbols.
+docs/model.md has the symbols.
+
+Cut time at each interruption. Long-run goodput is the mean work kept in a cycle over the cycle's
+mean length.
+
+Work kept. Take a stretch of training that ends at hazard h. Its first checkpoint is usable at
+τ + δ + L, and each later one P = max(τ, L) + δ after that. Each is worth τ if the stretch lasts
+that long, so the mean is a geometric sum:
+
+    W(h) = τ·e^(−h(τ+δ+L)) / (1 − e^(−hP))
+
+On healthy nodes h₀ = λ + f. With a bad node h₁ = h₀ + 1/r.
+
+Which stretch. A restart survives with chance s = e^(−λR), and lasts (1 − s)/λ on average. Let c be
+the long-run chance that no node is bad after a diagnosis. It is p after any interruption but one
+kind: a false alarm among healthy nodes, where it is higher by (1 − p)·e^(−λA), the case in which no
+fault joins. That kind has the share s·c·f/h₀, so
+
+    c = p / (1 − (1 − p)·e^(−λA)·s·f/h₀)
+
+The ratio. A cycle trains for T = s·(c/h₀ + (1 − c)/h₁) on average. A share f·T of interruptions are
+false alarms, which skip detection:
+
+    goodput = s·(c·W(h₀) + (1 − c)·W(h₁)) / (D·(1 − f·T) + A + (1 − s)/λ + T)
+
+With D = A = L = f = 0 and p = 1 this is Daly's formula. With δ = L = 0 there is no best interval.
+
+Preemptions without notice, and the queue. Cut time at stops too. Their rate μ is added to h₀ and
+h₁, and to λ in s and in a restart's mean length U = (1 − s)/(λ + μ). Each cycle queues once, for a
+mean of Q. A share μ·(U + T) of cycles end in a stop, which has no detection and no diagnosis; call
+the rest g:
+
+    goodput = s·(c·W(h₀) + (1 − c)·W(h₁)) / (D·(g − f·T) + A·g + Q + U + T)
+
+A stop leaves bad nodes where they are, so c = b/(a + b) balances the chances that a cycle turns
+healthy nodes bad, and back:
+
+    a = (1 − p)·(λ·(U + s/h₀) + (1 − e^(−λA))·s·f/h₀)
+    b = p·(1 − μ·(U + s/h₁))
+
+Times that vary. Where A is a length it is the mean, and each e^(−λX) becomes E[e^(−λX)]. For R that
+is the product over its parts. At the same mean a wider spread raises s, as a fault cuts a long
+restart short and the next is drawn anew.
 """
 
 import math

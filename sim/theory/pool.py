@@ -1,4 +1,8 @@
-"""The long-run share of time that a job waits for nodes, if they fail alone and independently."""
+"""The long-run share of time that a job waits for nodes, if they fail alone and independently.
+
+It agrees with very long runs to about two points, and is a limit that is neared from below. It is
+not used with blasts, bursts, a trace, a scheduler, racks, or many wrong diagnoses on a small pool.
+"""
 
 import math
 

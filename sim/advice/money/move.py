@@ -21,10 +21,10 @@ class Saving:
     """
 
     work_s: float
-    time_s: float
+    time_s: float  # how much sooner that is done
     time_margin_s: float | None
     gpu_hours: float  # paid for, spares included
-    money: float | None  # these two need a price
+    money: float | None  # with a price
     money_margin: float | None
 
     @property

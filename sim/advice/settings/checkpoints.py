@@ -51,11 +51,11 @@ class IntervalAdvice:
 
     best_s: float | None  # None where checkpoints are free, or the job is over too soon for one
     best_steps: int | None
-    edge: Edge
-    within_s: tuple[float | None, float | None]  # None where no end was found
+    edge: Edge  # the bound of its search at which the best lies, if any
+    within_s: tuple[float | None, float | None]  # the range within 0.1 point of the best
     goodput: float
     today_s: float
-    today_loss: float
+    today_loss: float  # in goodput
     memory: MemoryAdvice | None
     bounds: Bounds
     today_gap: Gain = field(metadata=INTERNAL)  # the best minus today's
@@ -69,7 +69,7 @@ class Resized:
     best_s: float
     edge: Edge
     goodput: float
-    loss_from_keeping: float  # the intervals that are best at today's size
+    loss_from_keeping: float  # in goodput, with the intervals that are best at today's size
 
 
 def in_steps(job: Prepared, interval_s: float) -> int | None:

@@ -32,8 +32,8 @@ class SparesPoint:
     spare_nodes: int  # with racks, those in the spare ones
     spare_racks: int | None
     goodput: float
-    useful_per_paid: float
-    chance_of_running_out: float
+    useful_per_paid: float  # useful GPU-hours for each that is paid for
+    chance_of_running_out: float  # the share of runs that were ever short
     waiting_s: float  # in all, in a run that does run out
 
     @property

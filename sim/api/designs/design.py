@@ -44,11 +44,11 @@ class Design:
     interval_s: float
     analytic: Analytic
     simulated: Simulated
-    finish_s: Spread | None  # forecast over the doubts, as the next and the chance are
-    cost: Spread | None  # these two need a price
+    finish_s: Spread | None  # forecast over the doubts, with job.work
+    cost: Spread | None  # likewise, with a price
     cost_per_useful_gpu_hour: float | None
     currency: str | None
-    deadline_chance: float | None
+    deadline_chance: float | None  # the forecast's chance to end in time
     spares_priced: int | None  # the pool that the costs include in place of an unlimited one
     at_best_interval: Retuned | None  # where sizes are compared at a fixed interval
     gain: float  # over the first design

@@ -34,10 +34,10 @@ class Ranked:
     """The winners among some designs."""
 
     start: str | None  # in ISO 8601
-    deadline_s: float | None
+    deadline_s: float | None  # from the start
     winners: Winners
-    gpus_for_deadline: int | None  # these two need one computation at several speeds
-    fastest_gpus: int | None
+    gpus_for_deadline: int | None  # the fewest that meet it, with one job at several sizes
+    fastest_gpus: int | None  # those that finish first
     designs: Designs = field(metadata=INTERNAL, compare=False)
 
 

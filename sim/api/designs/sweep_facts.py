@@ -31,10 +31,10 @@ class SweepFacts(Ranked):
     """The points of a grid."""
 
     scenario: Scenario
-    axes: dict[str, list[Any]]
+    axes: dict[str, list[Any]]  # the values of each varied key
     points: list[Point]
-    cases: list[CaseWinners]
-    partial: bool
+    cases: list[CaseWinners]  # where both facts and settings vary, in place of `winners`
+    partial: bool  # whether points are missing
     stopped: Literal["interrupted", "failed"] | None
     missing: list[Missing]
     timing: SweepTiming

@@ -27,19 +27,19 @@ class FitFacts:
     failures: int
     gpu_time_s: float
     gpu_mtbf_s: float | None
-    gpu_mtbf_interval_s: Interval
+    gpu_mtbf_interval_s: Interval  # 95%, like every interval here
     coming_gpu_mtbf_range_s: tuple[float, float] | None  # 90%, with the drift
     drift: float  # the usual one, unless the backtest needs more
-    backtest: Backtest | None
+    backtest: Backtest | None  # None if the record is too short
     gpus_per_node: int
     gpus_per_node_assumed: bool
     failures_per_1000_node_days: float
-    job_mtbf: list[AtSize]
+    job_mtbf: list[AtSize]  # at common sizes
     by_states: dict[str, Rate]  # the first is the one in use
     merged_failures: int  # jobs that shared another's failure
-    weibull_shape: float | None
+    weibull_shape: float | None  # 1 if failures are independent, and less in bursts
     weibull_shape_interval: tuple[float, float] | None
-    size_exponent: Parameter | None
+    size_exponent: Parameter | None  # the power of a job's GPUs by which its rate grows
     by_size: list[SizeClass]
     steadiness: Steadiness | None
     scheduler: Stops | None  # None if no time limit or preemption ended a job

@@ -31,18 +31,18 @@ class Attempt:
     start_s: float | None
     end_s: float | None
     ended_by: EndedBy
-    resumed_from: int | None
+    resumed_from: int | None  # the step of the checkpoint that it loaded
     down_s: float | None  # until the next attempt
     is_outage: bool  # that downtime is in the goodput, and not in the restart cost
     ended_at: str | None  # ISO 8601
     cause: Cause | None
     repeats: bool  # it is one of a crash that repeats
-    host: str | None
-    rank: int | None
+    host: str | None  # only where the log blames it
+    rank: int | None  # likewise
     failed_starts: int  # launches after it that died before a step
-    detect_s: float | None
-    recover_s: float | None
-    lost_steps: int
+    detect_s: float | None  # from its last known step until it was seen to be down
+    recover_s: float | None  # the rest of the downtime
+    lost_steps: int  # that were thrown away
     lost_work_s: float | None
     evidence: Quote | None
 
@@ -112,15 +112,15 @@ class MeasureFacts:
 
     files: dict[str, str]  # the framework or the format of each
     attempts: list[Attempt]
-    wall_s: float | None
+    wall_s: float | None  # from the first step's start to the last step
     goodput: float | None
-    shares: dict[str, float] | None
+    shares: dict[str, float] | None  # useful, checkpoint_stall, lost_work, down, slowdown, other
     redone_steps: int
     log_every_steps: int  # so a few more steps were redone than any line shows
     step_time_s: float | None
     interval_steps: int | None
     stall_s: float | None
-    persist_s: float | None
+    persist_s: float | None  # the background write
     restart_s: float | None  # the median downtime, without outages
     load_s: float | None
     time_limit_s: float | None
@@ -128,13 +128,13 @@ class MeasureFacts:
     observations: dict[str, Observed]  # by the name of the figure
     unknown: dict[str, str]  # by the name of the figure: why, and what to switch on
     faults: int
-    planned_stops: dict[str, int]
-    loss_per_fault_s: dict[str, float | None]
+    planned_stops: dict[str, int]  # by kind
+    loss_per_fault_s: dict[str, float | None]  # detect, recover and lost_work
     losses: list[Loss]  # the dearest first
     repeat_hosts: list[Host]
     weeks: list[Week]
-    repeating_crash: RepeatingCrash | None  # the first of `bugs`
-    total_steps: int | None
+    repeating_crash: RepeatingCrash | None  # the chief one
+    total_steps: int | None  # of the whole job
     self_check: SelfCheck | None
     runs: int  # that the logs hold
     run: int  # the one measured, counting from 1

@@ -40,31 +40,31 @@ class PlanResult(Result):
     # The decision: every recommendation together, on fresh faults.
     today: Outcome
     recommended: Outcome
-    gain: float
+    gain: float  # in goodput, from today to recommended
     gain_stderr: float | None
     saving: Saving | None
     roadmap: list[Step]
     skipped: list[Skipped]
     quick_recovery: Total | None  # fast attribution with the smallest safe recovery
-    doubts: list[Doubt]
-    unproven_timeout: NewTimeout | None
+    doubts: list[Doubt]  # from the one that moves the answer most
+    unproven_timeout: NewTimeout | None  # not recommended until the job's pauses are measured
     split: Split | None
     lifted: list[Lifted]  # each limit that binds
-    cannot_run: Message | None
+    cannot_run: Message | None  # why no setting can make the job progress
     start: str | None  # in ISO 8601
-    deadline_s: float | None
+    deadline_s: float | None  # from the start
     retention: RetentionAdvice | None
-    settings: dict[str, str] | None  # by framework
-    settings_notes: dict[str, str] | None  # by framework
+    settings: dict[str, str] | None  # the lines to paste, by framework
+    settings_notes: dict[str, str] | None  # what to mind about them
     settings_timeout_s: int | None  # the timeout in the settings
 
     # The recommended job at other sizes, if its work comes from a workload.
-    sizes: list[Size]
-    gpus_for_deadline: int | None
-    fastest_gpus: int | None
+    sizes: list[Size]  # the recommended job at other sizes, with a workload
+    gpus_for_deadline: int | None  # the fewest that meet it 9 times in 10
+    fastest_gpus: int | None  # those that finish first
 
     # Each setting alone, with the others as they are today.
-    interval: IntervalAdvice
+    interval: IntervalAdvice  # this and all below take the other settings as they are today
     resizing: list[Resized]
     timeout: TimeoutAdvice | None
     spares: SparesAdvice | None

@@ -27,7 +27,7 @@ class Side:
 class Bursts:
     """A replay, and its exponential twin."""
 
-    scaled: bool
+    scaled: bool  # whether the trace was scaled to the job's size
     replay: Side
     exponential: Side
 

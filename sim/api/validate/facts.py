@@ -20,8 +20,8 @@ class Check:
     expected: float
     got: float
     passed: bool
-    tolerance: float
-    published: str | None = None
+    tolerance: float  # the gap allowed
+    published: str | None = None  # a published figure, as it was printed
     source: str | None = None
 
 
