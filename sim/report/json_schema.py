@@ -29,7 +29,8 @@ _COMMENTED_KEY = re.compile(r"^    (\w+): .*  # (.+)$", re.MULTILINE)
 
 
 def _of_record(record: Any) -> dict[str, Any]:
-    sources = [inspect.getsource(each) for each in record.__mro__ if is_dataclass(each)]
+    classes: list[Any] = [each for each in record.__mro__ if is_dataclass(each)]
+    sources = map(inspect.getsource, classes)
     comments = dict(_COMMENTED_KEY.findall("".join(sources)))
     types = get_type_hints(record)
     keys = {}

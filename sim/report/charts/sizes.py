@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 from sim.advice.money.schedule import Schedule
 from sim.advice.sizes.scaling import Size, SizeAdvice
 from sim.base.units import HOUR
-from sim.report.blocks import dates
 from sim.report.charts import style
 from sim.report.formatting import rough_money
 
@@ -32,8 +31,8 @@ def finish_and_cost(
         upper.axhline(deadline_s / unit_s, color=style.RED, ls="--", lw=1.2, label="Deadline")
     upper.set(title="Time to finish", ylabel=unit.capitalize())
     _log_scale(upper)
-    if schedule.at(max(size.time_s for size in sizes)):
-        upper.yaxis.set_major_formatter(lambda time, _: dates.when(schedule, time * unit_s))
+    if schedule.at(upper.get_ylim()[1] * unit_s):
+        upper.yaxis.set_major_formatter(lambda time, _: _date(schedule, time * unit_s))
         upper.set(title="Finish", ylabel="")
 
     is_priced = all(size.cost for size in sizes)
@@ -52,6 +51,11 @@ def finish_and_cost(
     if len(lower.get_xticks()) < 2:
         lower.set_xticks([gpus[0], gpus[-1]], [f"{gpus[0]:,}", f"{gpus[-1]:,}"])
     style.legend_below(figure, 2)
+
+
+def _date(schedule: Schedule, seconds: float) -> str:
+    moment = schedule.at(seconds)
+    return f"{moment:%d %b %Y}" if moment else ""
 
 
 def _curve(
