@@ -3,7 +3,6 @@
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from ipaddress import ip_address
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
@@ -18,7 +17,6 @@ from sim.api.calculator import page as calculator_page
 from sim.api.calculator.budget import Budget, runner_within
 from sim.api.calculator.glance import Glance
 from sim.api.run.command import RunResult
-from sim.base.messages import Message
 from sim.report import html, wording
 from sim.report.formatting import printable
 from sim.report.names import in_words
@@ -72,6 +70,7 @@ def create_app(loopback_only: bool = False) -> Flask:
     app.config["MAX_CONTENT_LENGTH"] = MAX_BYTES
     app.get("/")(_index)
     app.post("/answer")(_answer)
+    app.post("/forecast")(_forecast)
     app.post("/plan")(_plan)
     app.post("/simulate")(_simulate)
     app.post("/scenario.yaml")(_scenario_file)
@@ -119,12 +118,19 @@ def _answer() -> _Json:
         return _shown(glance, simulated=None)
 
 
+def _forecast() -> _Json:
+    """It comes apart from the rest of the plan, which can take several times as long."""
+    with _turn_among("plans"), _runner() as runner:
+        plan = calculator.plan_of(_requested_scenario(), g.form.schedule, runner)
+        return {"html": html.fragment(advice.forecast(plan), FORM)}
+
+
 def _plan() -> _Json:
     with _turn_among("plans"), _runner() as runner:
-        plan = calculator.quick_plan(_requested_scenario(), runner)
+        plan = calculator.plan_of(_requested_scenario(), g.form.schedule, runner)
         return {
             "first": advice.first(plan),
-            "html": html.fragment(Page("", list(advice.decided(plan)))),
+            "html": html.fragment(Page("", list(advice.decided(plan))), FORM),
         }
 
 
@@ -142,7 +148,7 @@ def _scenario_file() -> Response:
 
 def _report() -> Response:
     with _turn_among("simulations"), _runner() as runner:
-        page = calculator_page.report(_requested_scenario(), runner)
+        page = calculator_page.report(_requested_scenario(), g.form.schedule, runner)
         return Response(html.document(page), mimetype="text/html")
 
 
@@ -178,19 +184,14 @@ def _turn_among(kind: str) -> Iterator[None]:
 def _shown(glance: Glance, simulated: RunResult | None) -> _Json:
     """What the page's script needs to show an answer and to fill its fields."""
     pages = calculator_page.parts(glance, simulated, narrow="narrow" in request.args)
-    summary = pages["summary"]
-    pages["summary"] = replace(summary, warnings=list(map(_labelled, summary.warnings)))
-    parts = {name: html.fragment(page) for name, page in pages.items()}
+    parts = {name: html.fragment(page, FORM) for name, page in pages.items()}
     return _filled_in() | {
         "title": calculator_page.title(glance),
         "first": calculator_page.first(glance),
         "parts": parts,
         "complete": glance.levers is not None,
+        "has_forecast": calculator.has_forecast(glance.scenario, g.form.schedule),
     }
-
-
-def _labelled(warning: str) -> str:
-    return Message(FORM.say(Message(warning)), key=getattr(warning, "key", None))
 
 
 def _filled_in() -> _Json:
@@ -199,7 +200,8 @@ def _filled_in() -> _Json:
         return {}
     return {
         "fields": sliders.fields_of(g.form.scenario) | groups.fields_of(g.form.scenario),
-        "about": g.form.base.description,
+        "about": g.form.about,
+        "is_shipped": g.form.scenario.name != form.YOURS,
         "extends": g.form.extends,
     }
 

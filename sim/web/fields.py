@@ -8,7 +8,7 @@ from pydantic import ValidationError
 
 from sim.base.errors import InputError, read
 from sim.base.messages import Mention, Voice
-from sim.base.units import parse_duration, write_duration
+from sim.base.units import parse_duration, parse_probability, write_duration
 from sim.scenario.loading import yaml_text
 from sim.scenario.loading.layers import removes
 from sim.scenario.loading.ranges import range_in
@@ -18,6 +18,7 @@ from sim.scenario.schema.scenario import Scenario
 from sim.scenario.schema.sections import mean_of, written_with_mean
 from sim.scenario.schema.values import problem_in
 from sim.web import groups, limits
+from sim.web.completion import completed
 from sim.web.groups import Field
 from sim.web.sliders import SLIDERS
 
@@ -33,6 +34,7 @@ def _spelt(mention: Mention) -> str:
 FORM = Voice(_spelt)  # it calls a key that has a field by that field's label
 
 _START_UP = ("restart", "init")  # the part that takes the doubt in a whole restart
+_REQUIRED = ("gpus", "mtbf")
 
 Typed = dict[str, str]  # by the field's name, with the one that was touched last at the end
 
@@ -42,8 +44,8 @@ def changed(base: Scenario, typed: Typed) -> Scenario:
     if not typed:
         return base
     settings = {BY_NAME[name].key: _value_of(BY_NAME[name], text) for name, text in typed.items()}
-    settings = groups.completed(base, settings)
-    if "restart" in settings:
+    settings = completed(base, settings)
+    if settings.get("restart"):
         total = settings.pop("restart")
         unscheduled = {key: value for key, value in settings.items() if "scheduler" not in key}
         settings["restart"] = _restart_parts(varied(base, unscheduled), total)
@@ -56,14 +58,16 @@ def check_alone(field: Field, text: str) -> None:
     """Raises InputError if the field could take `text` in no scenario."""
     value = _value_of(field, text)
     path = tuple(field.key.split("."))
-    if removes(path, value) or isinstance(value, dict):
+    if value is None or removes(path, value) or isinstance(value, dict):
         return
-    if read(partial(range_in, _START_UP if field.key == "restart" else path), value, field.key):
+    if field.limit:
+        read(field.limit.check, value, field.key)
+    if field.key in groups.WEIGHTS:
+        read(_parse_share, value, field.key)
+    elif read(partial(range_in, _START_UP if field.key == "restart" else path), value, field.key):
         return
-    if field.key == "restart":
+    elif field.key == "restart":
         read(parse_duration, value, field.key)
-    elif field.key in groups.WEIGHTS:
-        read(groups.parse_share, value or 0, field.key)
     elif key := key_at(path):
         try:
             key.adapter.validate_python(value)
@@ -71,13 +75,22 @@ def check_alone(field: Field, text: str) -> None:
             raise InputError(problem_in(error.errors()[0]), key=field.key) from None
 
 
+def _parse_share(text: str) -> float:
+    if " to " in text.lower():
+        raise ValueError("takes one share here. For a range, give the class's weight in the YAML.")
+    return parse_probability(text)
+
+
+def is_none(text: str) -> bool:
+    """Whether this is what a user types to remove a value."""
+    return text.strip().lower() in ("none", "null")
+
+
 def _value_of(field: Field, text: str) -> Any:
-    """In a group's field, "none" removes the key, and braces hold a median and a p90."""
-    if field.stops:
-        return text
-    if text.strip().lower() == "none":
+    """None for "none", which removes the key. In a group, braces hold a median and a p90."""
+    if is_none(text) and field.name not in _REQUIRED:
         return None
-    if not text.lstrip().startswith("{"):
+    if field.stops or not text.lstrip().startswith("{"):
         return text
     try:
         return yaml_text.parse(text, field.name)[0]

@@ -1,19 +1,24 @@
 """The scenario that the calculator's form describes. Nothing in a request can name a file."""
 
 from collections.abc import Mapping
-from functools import lru_cache
-from typing import NamedTuple
+from functools import cache, lru_cache
+from typing import TYPE_CHECKING, NamedTuple
 
+from sim.api.calculator import dates
 from sim.base.errors import InputError, quote, suggest
 from sim.scenario.layer import Layer
-from sim.scenario.loading.load import build, renamed, shipped_names, text_layer
-from sim.scenario.loading.variants import varied
+from sim.scenario.loading.load import build, load, renamed, shipped_names, text_layer
 from sim.scenario.schema.scenario import Scenario
 from sim.web import limits
-from sim.web.fields import BY_NAME, FIELDS
+from sim.web.fields import BY_NAME, FORM, is_none
+from sim.web.groups import DATES
 from sim.web.mistakes import Mistake, unreadable, without_mistakes
 
+if TYPE_CHECKING:
+    from sim.advice.money.schedule import Schedule
+
 DEFAULT = "16k_blocking"
+YOURS = "Your job"  # the name of any that is not a shipped one
 YAML = "yaml"  # the name of the field for a user's own keys
 
 
@@ -21,8 +26,9 @@ class Form(NamedTuple):
     """What a state describes. With mistakes, `scenario` is what is left without them."""
 
     scenario: Scenario
-    base: Scenario  # the shipped scenario and the YAML
-    extends: str | None  # what the YAML starts from, in place of the menu's choice
+    schedule: "Schedule | None"  # None for a mistake in it
+    about: str  # a line that is true of the scenario
+    extends: str | None  # what the YAML starts from in place of the menu's choice; "" for nothing
     mistakes: list[Mistake]
 
 
@@ -39,7 +45,24 @@ def read_form(state: Mapping[str, str]) -> Form:
     scenario, others = without_mistakes(base, typed)
     if mistakes:  # without the YAML, sound values may seem to contradict the rest
         others = unreadable(typed)
-    return Form(_truly_named(scenario, base, state), base, extends, mistakes + others)
+    mistakes += others
+    start, deadline = _dates_in(state)
+    try:
+        schedule = dates.read(start, deadline, None if mistakes else scenario)
+    except InputError as error:
+        [field] = [field for field in DATES if field.key == error.source]
+        mistakes.append(Mistake(field.name, f"{field.label}: {FORM.say(error.problem)}"))
+        schedule = None
+    scenario = _truly_named(scenario, base)
+    origin = "the YAML below" if extends == "" else base.name
+    about = scenario.description or f"Your own job, made from {origin}."
+    return Form(scenario, schedule, about, extends, mistakes)
+
+
+def _dates_in(state: Mapping[str, str]) -> list[str | None]:
+    """The start and the deadline, as they were typed."""
+    texts = [state.get(field.name, "none") for field in DATES]
+    return [None if is_none(text) else text for text in texts]
 
 
 def _in_the_base(error: InputError) -> Mistake:
@@ -49,23 +72,28 @@ def _in_the_base(error: InputError) -> Mistake:
     return Mistake("scenario" if error.source == "scenario" else YAML, message, error.line)
 
 
-def _truly_named(scenario: Scenario, base: Scenario, state: Mapping[str, str]) -> Scenario:
-    """A shipped name and description are not true of a job that was changed."""
-    shipped, _ = _base(base.name, "")
-    if scenario.to_dict() == shipped.to_dict():
-        return scenario
-    changes = [f"{field.label} {state[field.name]}" for field in FIELDS if field.name in state]
-    if base.to_dict() != shipped.to_dict():
-        changes.append("keys given as YAML")
-    description = f"{base.name}, changed: {'; '.join(changes)}."
-    if base.description != shipped.description:
-        description = base.description
-    return renamed(varied(scenario, {"description": description}), f"{base.name}, changed")
+def _truly_named(scenario: Scenario, base: Scenario) -> Scenario:
+    """A name and a description last only while the job is the one that they were written for.
+
+    That is a shipped one, whose description a download may have carried here, or else the YAML's.
+    """
+    shipped = _shipped_by_description().get(scenario.description)
+    if scenario.to_dict() != (shipped or base).to_dict():
+        return renamed(scenario.model_copy(update={"description": ""}), YOURS)
+    return renamed(scenario, shipped.name if shipped else YOURS)
+
+
+@cache
+def _shipped_by_description() -> dict[str, Scenario]:
+    return {scenario.description: scenario for scenario in map(load, shipped_names())}
 
 
 @lru_cache(maxsize=32)
 def _base(name: str, text: str) -> tuple[Scenario, str | None]:
-    """The YAML in `text` over the shipped scenario that it extends, or else over `name`."""
+    """The YAML in `text`, over the shipped scenario that it extends or else over `name`.
+
+    A whole scenario stands alone, as it does for a command, or it would gain keys from `name`.
+    """
     layer = text_layer(text, YAML)
     parent = layer.data.get("extends") or name
     if parent not in shipped_names():
@@ -79,13 +107,19 @@ def _base(name: str, text: str) -> tuple[Scenario, str | None]:
         problem = "the calculator reads no files. Replay a trace with goodput-sim run."
         raise InputError(problem, YAML, _line_of(layer, "failures.trace"), "failures.trace")
 
-    extending = Layer(layer.data | {"extends": parent}, YAML, layer.lines)
-    scenario = build([extending], parent)
+    def over(shipped: str | None) -> Scenario:
+        return build([Layer(layer.data | {"extends": shipped}, YAML, layer.lines)], parent)
+
+    extends = layer.data.get("extends") or None
+    try:
+        scenario, extends = over(extends), extends or ""
+    except InputError:
+        scenario = over(parent)
     try:
         limits.check(scenario)
     except InputError as error:
         raise InputError(error.problem, YAML, _line_of(layer, error.key or ""), error.key) from None
-    return scenario, layer.data.get("extends") or None
+    return scenario, extends
 
 
 def _line_of(layer: Layer, key: str) -> int | None:

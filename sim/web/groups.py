@@ -1,14 +1,15 @@
 """The calculator's folded groups of fields, and what each shows for a scenario."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from sim.base.errors import InputError, MissingKeyError, read
-from sim.base.units import DAY, HOUR, parse_probability, to_figures
+from sim.base.units import DAY, HOUR, to_figures
 from sim.report.names import in_words
-from sim.scenario.schema.keys import kind_of
+from sim.scenario.schema.keys import key_at
+from sim.scenario.schema.ranges import Range
 from sim.scenario.schema.scenario import Scenario
-from sim.scenario.schema.values import Kind, within
+from sim.scenario.schema.values import Kind
+from sim.web import bounds
 
 
 class Field(NamedTuple):
@@ -16,6 +17,7 @@ class Field(NamedTuple):
 
     name: str
     key: str
+    limit: bounds.Bounds | None  # None where the key's parser has only one
     hint: str
     stops: Sequence[str] = ()  # the value at each position, so that the browser needs no arithmetic
     own_label: str = ""  # where the box takes something other than its key does
@@ -31,125 +33,136 @@ class Group(NamedTuple):
 
     title: str
     fields: list[Field]
+    note: str = ""
 
 
-_DROP = "recovery.drop_replica"
-_STRAGGLER = "failures.classes.straggler"
-_CORRUPTION = "failures.classes.corruption"
-WEIGHTS = (f"{_STRAGGLER}.weight", f"{_CORRUPTION}.weight")
-parse_share = within(parse_probability, 0, 0.49)  # of the faults, which the form makes a weight
+DROP = "recovery.drop_replica"
+STRAGGLER = "failures.classes.straggler"
+CORRUPTION = "failures.classes.corruption"
+WEIGHTS = (f"{STRAGGLER}.weight", f"{CORRUPTION}.weight")  # typed as shares of the faults
 
 # fmt: off
+# These two are no keys of the scenario: they are the arguments of `plan`.
+DATES = [
+    Field("start", "start", None, "Like 2027-01-15, or today.", own_label="Start date"),
+    Field("deadline", "deadline", None, "A date, or a length from the start, like 60d.",
+          own_label="Deadline"),
+]
+
 GROUPS = [
     Group("Model and storage", [
-        Field("parameters", "workload.parameters", "The model's size, like 70B."),
-        Field("tokens", "workload.tokens", "To train on, like 15T. They give the work."),
-        Field("gpu", "workload.gpu", "Like a100, h100 or b200."),
-        Field("mfu", "workload.mfu",
-              "MFU: the share of the GPU's peak speed that training achieves, like 40%."),
-        Field("write", "storage.write",
+        Field("parameters", "workload.parameters", None, "The model's size, like 70B."),
+        Field("tokens", "workload.tokens", None, "To train on, like 15T. They give the work."),
+        Field("gpu", "workload.gpu", None, "Like a100, h100 or b200."),
+        Field("mfu", "workload.mfu", bounds.CHANCE,
+              "MFU: the share of the GPU's peak speed that training achieves, like 35% to 45%."),
+        Field("write", "storage.write", None,
               "Of the whole job, like 200GB/s. It gives the stall, the write and the load."),
-        Field("staging", "storage.staging",
+        Field("staging", "storage.staging", None,
               "From one GPU to its host, like 1GB/s. With it the write is in the background."),
     ]),
-    Group("Price and work", [
-        Field("price", "cluster.gpu_hour_price", "Like 2.50."),
-        Field("work", "job.work", "The time that it would take with no loss, like 45d."),
+    Group("Finish date and cost", [
+        Field("work", "job.work", bounds.SPAN,
+              "The time that it would take with no loss, like 45d. A model gives it too."),
+        *DATES,
+        Field("price", "cluster.gpu_hour_price", None, "Like 2.50, or 2 to 3."),
+        Field("currency", "cluster.currency", None, "Like $ or EUR."),
     ]),
+    Group("Ranges, for what you are unsure of", [
+        Field("drift", "failures.drift", bounds.FACTOR,
+              "Unless the rate is a range, the forecast lets it be off by this factor: 2, or 3 for "
+              "a preset. 1 says that it is exact."),
+    ], note="Type any fact on this page as a range that holds 9 times in 10, like a stall of "
+            "10s to 40s. The goodput is then that of its middle. The forecast allows for all of "
+            "it, and says what to measure first."),
     Group("Scheduler", [
-        Field("time_limit", "scheduler.time_limit",
+        Field("time_limit", "scheduler.time_limit", bounds.SPAN,
               "The longest that an allocation lasts, like 24h."),
-        Field("notice", "scheduler.notice",
+        Field("notice", "scheduler.notice", bounds.TIME,
               "The warning before a stop, for a last checkpoint, like 5m."),
-        Field("preemptions", "scheduler.preempt_every",
+        Field("preemptions", "scheduler.preempt_every", bounds.SPAN,
               "The mean time until the whole job is evicted, like 3d."),
-        Field("queue", "scheduler.queue_wait",
+        Field("queue", "scheduler.queue_wait", bounds.WAIT,
               "Before each full restart, like 40m or {median: 40m, p90: 3h}."),
     ]),
     Group("Spares", [
-        Field("spares", "cluster.spare_nodes",
+        Field("spares", "cluster.spare_nodes", None,
               "They replace faulty ones, and are paid for. Like 64, or unlimited."),
-        Field("repair", "cluster.repair_time", "Until a faulty node is a spare again, like 2d."),
+        Field("repair", "cluster.repair_time", bounds.TIME,
+              "Until a faulty node is a spare again, like 2d."),
     ]),
+    Group("Racks", [
+        Field("gpus_per_node", "cluster.gpus_per_node", bounds.GPUS,
+              "Like 4 for an NVL72. Without racks it is 8 unless you say."),
+        Field("rack_nodes", "cluster.racks.nodes", bounds.NODES, "Like 18 for an NVL72."),
+        Field("rack_used", "cluster.racks.used", bounds.NODES,
+              "Like 16. The others are that rack's spares."),
+        Field("rack_spares", "cluster.racks.spare", None, "Whole racks that stand by, like 4."),
+    ], note="Where only a node of the same rack can stand in for another. Racks take the place of "
+            "spare nodes, and need the repair time, which is under Spares."),
+    Group("Limits", [
+        Field("fleet", "limits.gpus", bounds.FLEET, "All that the job may have, with its spares."),
+        Field("multiple", "limits.gpus_multiple_of", bounds.GPUS,
+              "For the job's parallel layout, like 512."),
+        Field("stored", "limits.stored", None, "Like 2PB. It needs the model's size."),
+        Field("written", "limits.written_a_day", None, "Like 500TB. So does this."),
+    ], note="No advice passes these. The decision says what it is worth to lift one that binds."),
     Group("Elastic replicas", [
-        Field("replica", f"{_DROP}.gpus",
+        Field("replica", f"{DROP}.gpus", bounds.GPUS,
               "A replica that is hit drops out, and the others go on. It must divide the GPUs."),
-        Field("drop", f"{_DROP}.time", "For the others, like 90s."),
-        Field("back", f"{_DROP}.back_after", "Until it rejoins, like 10m."),
-        Field("overhead", f"{_DROP}.overhead", "Speed lost for good, like 3%."),
+        Field("drop", f"{DROP}.time", bounds.TIME, "For the others, like 90s."),
+        Field("back", f"{DROP}.back_after", bounds.TIME, "Until it rejoins, like 10m."),
+        Field("overhead", f"{DROP}.overhead", bounds.LOSS, "Speed lost for good, like 3%."),
     ]),
     Group("Silent faults", [
-        Field("stragglers", f"{_STRAGGLER}.weight",
+        Field("stragglers", f"{STRAGGLER}.weight", bounds.MINORITY,
               "The share of the MTBF's faults that only slow the job, like 10%.",
               own_label="Stragglers"),
-        Field("slowdown", f"{_STRAGGLER}.slowdown", "Speed lost to one, like 25%."),
-        Field("straggler_detection", f"{_STRAGGLER}.detection", "Like 40m."),
-        Field("corruptions", f"{_CORRUPTION}.weight",
+        Field("slowdown", f"{STRAGGLER}.slowdown", bounds.LOSS, "Speed lost to one, like 25%."),
+        Field("straggler_detection", f"{STRAGGLER}.detection", bounds.WAIT, "Like 40m."),
+        Field("corruptions", f"{CORRUPTION}.weight", bounds.MINORITY,
               "The share that void all work until they are found, like 1%.",
               own_label="Corruptions"),
-        Field("corruption_detection", f"{_CORRUPTION}.detection", "Like 2h."),
+        Field("corruption_detection", f"{CORRUPTION}.detection", bounds.WAIT, "Like 2h."),
     ]),
 ]
 # fmt: on
-FIELDS = [field for group in GROUPS for field in group.fields]
-
-
-def completed(base: Scenario, settings: Mapping[str, Any]) -> dict[str, Any]:
-    """`settings` with what follows from them in `base`, and with shares of faults as weights."""
-    changed = dict(settings)
-    if f"{_DROP}.gpus" in settings:
-        changed["recovery.replace_node"] = None
-    if any(key.startswith((_STRAGGLER, _CORRUPTION)) for key in settings):
-        changed |= _silent_classes(base, settings)
-    return changed
-
-
-def _silent_classes(base: Scenario, settings: Mapping[str, Any]) -> dict[str, Any]:
-    added: dict[str, Any] = {}
-    if not base.failures.classes:
-        added["failures.classes.crash.weight"] = 1
-    for section in (_STRAGGLER, _CORRUPTION):
-        is_new = section.rpartition(".")[2] not in base.classes
-        if not is_new or not any(key.startswith(section) for key in settings):
-            continue
-        for field in FIELDS:
-            if field.key.startswith(section) and settings.get(field.key) is None:
-                raise MissingKeyError("is required. Add it.", key=field.key)
-        if section == _CORRUPTION:
-            added[f"{section}.corrupts"] = True
-    return added | _weights(base, settings)
-
-
-def _weights(base: Scenario, settings: Mapping[str, Any]) -> dict[str, float]:
-    """The weights that give each silent class its share. One that was not typed keeps its own."""
-    today = {key: share for key in WEIGHTS if (share := _share_of(base, key)) is not None}
-    typed = [key for key in WEIGHTS if key in settings]
-    if not typed:
-        return {}
-    shares = today | {key: read(parse_share, settings[key] or 0, key) for key in typed}
-    others = _total_weight(base) * (1 - sum(today.values()))
-    left = 1 - sum(shares.values())
-    if others <= 0 or left <= 0:
-        raise InputError("leaves no share for the other faults. Lower it.", key=typed[-1])
-    return {key: to_figures(others * share / left, 6) for key, share in shares.items()}
-
-
-def _total_weight(scenario: Scenario) -> float:
-    return sum(kind.weight for kind in scenario.classes.values())
-
-
-def _share_of(scenario: Scenario, key: str) -> float | None:
-    kind = scenario.classes.get(key.split(".")[2])
-    return kind.weight / _total_weight(scenario) if kind else None
+FIELDS = [field for group in GROUPS for field in group.fields if field not in DATES]
 
 
 def fields_of(scenario: Scenario) -> dict[str, dict[str, Any]]:
     """Each field's text for this scenario, by the field's name."""
     written = scenario.to_dict()
-    shown = {field.name: {"text": _text(scenario, written, field)} for field in FIELDS}
+    shown = {field.name: {"text": _text(scenario, written, field.key)} for field in FIELDS}
     if scenario.derived and "job.work" in scenario.derived.in_use and scenario.job.work:
-        shown["work"] = {"text": _rounded(scenario.job.work), "derived": "Derived from the model."}
-    return shown
+        shown["work"] = {"text": _rounded(scenario.job.work), "note": "Derived from the model."}
+    if "gpus_per_node" not in scenario.cluster.model_fields_set:  # racks take no default for it
+        shown["gpus_per_node"] = {"text": ""}
+    return shown | {field.name: {"text": ""} for field in DATES}
+
+
+def written_at(written: Any, key: str) -> Any:
+    """The value of a dotted key in what `Scenario.to_dict` gave, or None."""
+    for part in key.split("."):
+        written = (written or {}).get(part)
+    return written
+
+
+def share_of(scenario: Scenario, key: str) -> float | None:
+    """The share of the faults that one of the `WEIGHTS` comes to, if the scenario has its class."""
+    kind = scenario.classes.get(key.split(".")[2])
+    return kind.weight / sum(each.weight for each in scenario.classes.values()) if kind else None
+
+
+def range_text(doubt: Range) -> str:
+    """A range as a field shows it."""
+    if doubt.kind is Kind.SHARE:
+        return f"{_percentage(doubt.low)} to {_percentage(doubt.high)}"
+    return doubt.text
+
+
+def _percentage(share: float) -> str:
+    return f"{100 * share:.6g}%"
 
 
 def _rounded(seconds: float) -> str:
@@ -158,14 +171,18 @@ def _rounded(seconds: float) -> str:
     return f"{to_figures(seconds / unit_s, 4):g}{unit}"
 
 
-def _text(scenario: Scenario, written: Any, field: Field) -> str:
-    if field.key in WEIGHTS:
-        share = _share_of(scenario, field.key)
+def _text(scenario: Scenario, written: dict[str, Any], key: str) -> str:
+    """A key that is off at 0 leaves its box empty, as typing would go on after the 0."""
+    if key in WEIGHTS:
+        share = share_of(scenario, key)
         return "" if share is None else f"{100 * share:.3g}%"
-    for part in field.key.split("."):
-        written = (written or {}).get(part)
-    if written is None:
+    for doubt in scenario.ranges:
+        if doubt.key == key:
+            return range_text(doubt)
+    value, schema = written_at(written, key), key_at(key)
+    assert schema
+    if value is None or (value in (0, "0s") and not schema.label.zero_counts):
         return ""
-    if isinstance(written, dict):
-        return "{" + ", ".join(f"{name}: {value}" for name, value in written.items()) + "}"
-    return f"{100 * written:.6g}%" if kind_of(field.key) is Kind.SHARE else str(written)
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{name}: {each}" for name, each in value.items()) + "}"
+    return _percentage(value) if schema.kind is Kind.SHARE else str(value)

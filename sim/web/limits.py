@@ -8,6 +8,10 @@ from sim.base.units import DAY
 from sim.scenario.schema.scenario import Scenario
 from sim.scenario.schema.sections import as_lognormal
 
+MOST_GPUS = 2**22
+MOST_NODES = 1024  # that one fault hits
+MOST_DAYS = 30  # of a mean wait
+
 
 class _Limit(NamedTuple):
     key: str
@@ -18,14 +22,14 @@ class _Limit(NamedTuple):
 
 def _limits(scenario: Scenario) -> Iterator[_Limit]:
     """What the estimate of the work does not bound: memory, and the cost of a single fault."""
-    yield _Limit("cluster.gpus", scenario.cluster.gpus, 2**22)
+    yield _Limit("cluster.gpus", scenario.cluster.gpus, MOST_GPUS)
     yield _Limit("simulation.runs", scenario.simulation.runs, 10_000)
     yield _Limit("simulation.give_up_after", scenario.simulation.give_up_after, 10_000)
     if scenario.checkpoint.memory:
         yield _Limit("checkpoint.memory.replicas", scenario.checkpoint.memory.replicas, 64)
-    yield _Limit("cluster.racks", scenario.block_nodes, 1024, "{:,} used nodes a rack")
+    yield _Limit("cluster.racks", scenario.block_nodes, MOST_NODES, "{:,} used nodes a rack")
     widest_blast = max(map(scenario.blast_nodes, scenario.classes.values()))
-    yield _Limit("failures.classes", widest_blast, 1024, "a blast of {:,}")
+    yield _Limit("failures.classes", widest_blast, MOST_NODES, "a blast of {:,}")
     yield from _operation_limits(scenario)
 
 
@@ -34,7 +38,7 @@ def _operation_limits(scenario: Scenario) -> Iterator[_Limit]:
     mean_days = "a mean of {:,} days"
     if scenario.scheduler:
         wait_s = as_lognormal(scenario.scheduler.queue_wait).mean_s
-        yield _Limit("scheduler.queue_wait", wait_s / DAY, 30, mean_days)
+        yield _Limit("scheduler.queue_wait", wait_s / DAY, MOST_DAYS, mean_days)
     if drop := scenario.recovery.drop_replica:
         replicas = scenario.cluster.gpus // drop.gpus
         yield _Limit("recovery.drop_replica.gpus", replicas, 2**16, "{:,} replicas")
@@ -43,7 +47,7 @@ def _operation_limits(scenario: Scenario) -> Iterator[_Limit]:
         yield _Limit("failures.classes", len(scenario.classes), 64, "{:,} classes with silent ones")
     for name, kind in silent.items():
         unseen_s = as_lognormal(kind.detection or 0.0).mean_s
-        yield _Limit(f"failures.classes.{name}.detection", unseen_s / DAY, 30, mean_days)
+        yield _Limit(f"failures.classes.{name}.detection", unseen_s / DAY, MOST_DAYS, mean_days)
 
 
 def check(scenario: Scenario) -> None:

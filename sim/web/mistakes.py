@@ -42,8 +42,10 @@ def without_mistakes(base: Scenario, typed: Typed) -> tuple[Scenario, list[Mista
             else:
                 marked = culprit = _culprit(base, typed, key)
             only_follows = any(_concerns(error, BY_NAME[name].key) for name in mistakes)
-            if not only_follows:
-                mistakes.setdefault(marked, _mistake(error, marked))
+            mistake = _mistake(error, marked)
+            is_a_repeat = any(each.message == mistake.message for each in mistakes.values())
+            if not only_follows and not is_a_repeat:
+                mistakes.setdefault(marked, mistake)
             del typed[culprit]
 
 
@@ -79,5 +81,7 @@ def _culprit(base: Scenario, typed: Typed, key: str) -> str:
 
 def _mistake(error: InputError, marked: str) -> Mistake:
     key = _key_of(error)
-    subject = BY_KEY[key].label if key in BY_KEY else f"{in_words(key)} ({key} in the YAML)"
+    subject = BY_KEY[key].label if key in BY_KEY else in_words(key)
+    if not any(f"{each}.".startswith(f"{key}.") for each in BY_KEY):
+        subject += f" ({key} in the YAML)"
     return Mistake(marked, f"{subject}: {FORM.say(error.problem)}")

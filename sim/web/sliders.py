@@ -7,7 +7,8 @@ from sim.api.calculator.glance import gpu_mtbf_s
 from sim.base.units import HOUR, magnitude, parse_number, show_duration, to_figures, write_duration
 from sim.scenario.schema.scenario import Scenario
 from sim.scenario.schema.sections import mean_of
-from sim.web.groups import Field
+from sim.web import bounds
+from sim.web.groups import Field, range_text
 
 _UNDER_30S = ["1s", "2s", "3s", "5s", "7s", "10s", "15s", "20s"]
 _30S_TO_30M = ["30s", "45s", "1m", "90s", "2m", "3m", "4m", "5m", "7m", "10m", "15m", "20m", "30m"]
@@ -22,18 +23,28 @@ _MTBF_HOURS = [
     *(2000, 3000, 5000, 7500, 10_000, 15_000, 20_000, 26_280, 30_000, 40_000, 50_800),
     *(65_000, 87_600, 120_000, 175_000, 250_000, 500_000),
 ]
+_MTBF_KEYS = ("failures.gpu_mtbf", "failures.job_mtbf")  # to set one replaces the other
+_LOCKED = "The slider is off, as it would erase a range."
 _ACCURACIES = [f"{percentage}%" for percentage in (*range(10, 90, 5), *range(90, 101))]
 
+# fmt: off
 SLIDERS = [
-    Field("gpus", "cluster.gpus", "A fault in any one stops them all.", list(map(str, _GPUS))),
-    Field("mtbf", "failures.gpu_mtbf", "Its MTBF.", [f"{hours}h" for hours in _MTBF_HOURS]),
-    Field("stall", "checkpoint.stall", "Training stops this long to save.", _STALLS),
-    Field("persist", "checkpoint.persist", "After the stall, until it is usable.", ["0s", *_TIMES]),
-    Field("detection", "detection.timeout", "Until a fault is noticed.", _TO_1H),
-    Field("accuracy", "attribution.accuracy", "The right node is blamed.", _ACCURACIES),
-    Field("restart", "restart", "To get nodes, start up and load.", _TO_2H, "Full restart"),
-    Field("interval", "checkpoint.interval", "Training between checkpoints.", _INTERVALS),
+    Field("gpus", "cluster.gpus", bounds.GPUS,
+          "A fault in any one stops them all.", list(map(str, _GPUS))),
+    Field("mtbf", "failures.gpu_mtbf", bounds.SPAN,
+          "Its MTBF.", [f"{hours}h" for hours in _MTBF_HOURS]),
+    Field("stall", "checkpoint.stall", bounds.TIME, "Training stops this long to save.", _STALLS),
+    Field("persist", "checkpoint.persist", bounds.TIME,
+          "After the stall, until it is usable.", ["0s", *_TIMES]),
+    Field("detection", "detection.timeout", bounds.TIME, "Until a fault is noticed.", _TO_1H),
+    Field("accuracy", "attribution.accuracy", bounds.CHANCE,
+          "The right node is blamed.", _ACCURACIES),
+    Field("restart", "restart", bounds.TIME,
+          "To get nodes, start up and load.", _TO_2H, "Full restart"),
+    Field("interval", "checkpoint.interval", bounds.SPAN,
+          "Training between checkpoints.", _INTERVALS),
 ]
+# fmt: on
 
 
 class _Reading(NamedTuple):
@@ -46,19 +57,34 @@ class _Reading(NamedTuple):
 def fields_of(scenario: Scenario) -> dict[str, dict[str, Any]]:
     """Each slider's text and position for this scenario, by the slider's name."""
     readings = _readings(scenario)
-    fields = {}
-    for slider in SLIDERS:
-        text, size = readings[slider.name]
-        fields[slider.name] = {"text": text, "position": _nearest_position(slider, size)}
-        for doubt in scenario.ranges:
-            if doubt.key == slider.key:
-                fields[slider.name]["text"] = doubt.text
+    fields: dict[str, dict[str, Any]] = {
+        slider.name: {
+            "text": readings[slider.name].text,
+            "position": _nearest_position(slider, readings[slider.name].size),
+        }
+        for slider in SLIDERS
+    }
     for name, note in _derived(scenario).items():
-        fields[name]["derived"] = note
+        fields[name]["note"] = note
         seconds = readings[name].size
         if seconds is not None:
             fields[name]["text"] = write_duration(to_figures(seconds, 3))
+    if scenario.preset:
+        fields["mtbf"]["note"] = f"The preset {scenario.preset}: {readings['mtbf'].text}."
+    for slider in SLIDERS:
+        fields[slider.name] |= _guarding_a_range(scenario, slider)
     return fields
+
+
+def _guarding_a_range(scenario: Scenario, slider: Field) -> dict[str, Any]:
+    """A slider sets one value, so it is locked while that would replace a range."""
+    replaced = _MTBF_KEYS if slider.key in _MTBF_KEYS else (slider.key,)
+    for doubt in scenario.ranges:
+        if doubt.key == slider.key:
+            return {"text": range_text(doubt), "note": _LOCKED, "locked": True}
+        if doubt.key.startswith(replaced):
+            return {"note": f"{_LOCKED} It is in {doubt.key}.", "locked": True}
+    return {}
 
 
 def _derived(scenario: Scenario) -> dict[str, str]:

@@ -4,7 +4,9 @@ from pathlib import Path
 import pytest
 
 import sim
+from sim.advice.money.schedule import Schedule
 from sim.api.calculator import glance as calculator
+from sim.api.calculator.budget import QUICK_STEPS, with_runs_for
 from sim.montecarlo.runner import Runner
 from sim.scenario.loading.load import shipped_names
 from sim.web import app, form, groups, sliders
@@ -74,7 +76,7 @@ def test_the_downloads(post, cli):
     ("state", "field", "message"),
     [
         ({"stall": "10"}, "stall", "'10' has no unit"),
-        ({"restart": "-1m"}, "restart", "is negative"),
+        ({"restart": "-1m"}, "restart", "Write 0, or a time from"),
         ({"accuracy": "90"}, "accuracy", "Write 90%"),
         ({"stall": "0"}, "stall", "no optimal interval"),
         (
@@ -90,11 +92,16 @@ def test_the_downloads(post, cli):
             "Add “GPU model” and “Model FLOPs utilisation”",
         ),
         ({"stragglers": "10%"}, "slowdown", "is required"),
+        ({"deadline": "60d"}, "deadline", "Give “Work to do”"),
+        ({"work": "9d", "start": "1/2/27"}, "start", "the day or the month first"),
+        ({"work": "9d", "start": "2031-02-01", "deadline": "2031-01-01"}, "deadline", "not after"),
+        ({"stragglers": "5% to 9%"}, "stragglers", "takes one share"),
+        ({"scenario": "8k_nvl72", "gpus": "12288"}, "gpus", "GPUs in the fleet: is below"),
         ({"spares": "8"}, "spares", "needs “Repair time”"),
         ({"queue": "{median: 1h"}, "queue", "Queue wait: "),
         ({"queue": "{median: 1h, p90: 1m}"}, "queue", "below the median"),
         ({"scenario": "16k_in_memory", "replica": "1024"}, "replica", "is never loaded"),
-        ({"gpus": "1e9"}, "gpus", "4,194,304 at most"),
+        ({"gpus": "1e9"}, "gpus", "from 1 to 4,194,304"),
         (
             {"yaml": "job:\n  duraton: 1d"},
             "yaml",
@@ -128,7 +135,7 @@ def test_bad_input_names_its_field(post, state, field, message):
 
 
 @pytest.mark.parametrize(
-    "route", ["/answer", "/plan", "/simulate", "/scenario.yaml", "/report.html"]
+    "route", ["/answer", "/forecast", "/plan", "/simulate", "/scenario.yaml", "/report.html"]
 )
 @pytest.mark.parametrize(
     "state",
@@ -162,6 +169,9 @@ def test_a_request_is_stopped_at_its_time_limit(post, monkeypatch):
         ({"parameters": "x", "tokens": "1T", "gpu": "h100", "mfu": "40%"}, {"parameters"}),
         ({"parameters": "7B", "tokens": "1T", "gpu": "h100", "mfu": "x"}, {"mfu"}),
         ({"spares": "8", "repair": "x"}, {"repair"}),
+        ({"work": "x", "deadline": "60d"}, {"work"}),
+        ({"work": "x", "deadline": "y"}, {"work", "deadline"}),
+        ({"rack_nodes": "18", "gpus_per_node": "4", "rack_used": "16"}, {"rack_used"}),
         ({"parameters": "x", "mfu": "x", "restart": "x"}, {"parameters", "mfu", "restart"}),
         (
             {"scenario": "16k_spares", "detection": "0s", "parameters": "7B", "write": "1GB/s"},
@@ -180,16 +190,17 @@ def test_nonsense_in_any_folded_field_is_marked_there(field):
     sound = "llama3_405b" if field.key.startswith(("workload", "storage")) else "16k_silent_faults"
     if "replica" in field.key:
         sound = "131k_elastic"
-    mistakes = form.read_form({"scenario": sound, field.name: "?"}).mistakes
+    mistakes = form.read_form({"scenario": sound, field.name: "?1"}).mistakes
     assert [mistake.field for mistake in mistakes] == [field.name]
 
 
 @pytest.mark.parametrize(
-    "name", ["2k_shared_cluster", "16k_spares", "16k_silent_faults", "131k_elastic"]
+    "name", ["2k_shared_cluster", "16k_spares", "16k_silent_faults", "131k_elastic", "8k_nvl72"]
 )
 def test_what_the_folded_fields_show_can_be_typed_back(name):
     shown = groups.fields_of(sim.load(name))
     typed = {field: each["text"] for field, each in shown.items() if each["text"]}
+    typed = {field: text for field, text in typed.items() if "note" not in shown[field]}
     read = form.read_form({"scenario": name, **typed})
     assert (read.mistakes, groups.fields_of(read.scenario)) == ([], shown)
 
@@ -240,7 +251,8 @@ def test_the_refined_goodput_is_the_full_one_and_optimal_costs_nothing(post):
 
 def test_the_plan_is_that_of_the_api():
     scenario = sim.load("1k_coreweave", {"checkpoint.interval": "6h", "simulation.runs": 20})
-    short, full = calculator.quick_plan(scenario, Runner("compiled", 1)), sim.plan(scenario)
+    short = calculator.plan_of(scenario, Schedule(), Runner("compiled", 1))
+    full = sim.plan(scenario)
     assert (short.today, short.recommended) == (full.today, full.recommended)
     assert short.roadmap.steps == full.roadmap != []
 
@@ -310,10 +322,34 @@ def test_the_note_on_derived_times_says_what_measure_is(post):
     assert "goodput-sim measure reads the real times" in shown
 
 
-def test_a_field_takes_a_range_and_a_setting_does_not(post):
-    scenario = form.read_form({"stall": "10s to 40s", "restart": "5m to 20m"}).scenario
-    assert (scenario.checkpoint.stall, scenario.restart.total_s) == (20, 600)
-    assert post(stall="10s to 40s").json["fields"]["stall"]["text"] == "10s to 40s"
-    [error] = post(interval="5m to 1h").json["errors"]
-    assert error["field"] == "interval"
-    assert "takes no range" in error["message"]
+def cards_in(html):
+    return dict(re.findall(r'<dt>([^<]*)</dt><dd class="value">([^<]*)', html))
+
+
+def test_the_forecast_and_the_report_have_the_figures_of_plan(post):
+    """Its runs are long enough that a plan with no forecast would make fewer of them."""
+    job = {"gpus": "131072", "work": "9d", "price": "2 to 3", "currency": "EUR"}
+    dates = {"start": "2031-01-15", "deadline": "2031-02-14"}
+    state = job | dates | {"stall": "1m to 4m", "yaml": "simulation: {runs: 60}"}
+    Path("down.yaml").write_bytes(post("/scenario.yaml", **state).data)
+    plan = sim.plan("down.yaml", roadmap=False, **dates)
+    assert with_runs_for(QUICK_STEPS, plan.scenario, plan.plan.job).simulation.runs < 60
+    assert 0.05 < plan.recommended.deadline_chance < 0.95
+
+    figures = {card.label: card.value for card in plan.page().cards}
+    assert {"Likely finish", "9 times in 10 by", "Chance of the deadline"} < set(figures)
+    assert figures["Cost"].endswith("M EUR")
+    report = post("/report.html", **state).text
+    for html in (post("/forecast", **state).json["html"], report):
+        assert cards_in(html) == figures
+        assert "starts on 15 Jan 2031. The deadline is 14 Feb 2031" in re.sub(
+            r"<.*?>", "", html
+        ).replace("\xa0", " ")
+    assert "Time to finish" not in report
+
+
+def test_the_decision_says_what_a_limit_and_a_repeating_crash_cost(post):
+    yaml = "failures: {crash_after: 5h}\nsimulation: {runs: 8}"
+    state = STARVED | {"yaml": yaml, "work": "3d", "gpus": "2048", "fleet": "2048", "spares": "0"}
+    html = post("/plan", **state).json["html"]
+    assert all(text in html for text in ("Fix that bug first", "would finish", "would gain"))

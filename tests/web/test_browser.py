@@ -118,21 +118,83 @@ def test_by_keyboard_a_shorter_stall_changes_the_top_lever_and_a_link_reproduces
     expect(page.locator("#stall")).to_have_value("2m")
 
 
-def test_the_downloads_describe_what_was_typed(visit):
-    page = visit(yaml=SHORT)
-    page.select_option("#preset", "87600h")
+def download(page, name):
+    with page.expect_download(timeout=20_000) as started:
+        page.get_by_text(f"Download {name}").click()
+    return started.value.path()
+
+
+def test_the_downloads_describe_the_job_as_it_is_now(visit):
+    page = visit(scenario="16k_async")
+    pasted = download(page, "YAML").read_text()
+    page.select_option("#scenario", "8k_nvl72")
+    expect(page.locator("#rack_nodes")).to_have_value("18")
+    page.click("#more summary")
+    enter(page, "yaml", pasted)
+    expect(page.locator("#about")).to_contain_text("16,384")
+    expect(page.locator("#scenario")).to_be_disabled()
+    page.select_option("#preset", "optimistic")
     page.fill("#gpus", "4,096")
-    with page.expect_download() as download:
-        page.get_by_text("Download YAML").click()
-    scenario = sim.load(download.value.path())
-    assert (scenario.cluster.gpus, scenario.failures.gpu_mtbf) == (4096, 87_600 * 3600)
-    assert scenario.description.startswith("16k_blocking, changed: GPUs 4,096")
-    with page.expect_download(timeout=20_000) as download:
-        page.get_by_text("Download report").click()
-    report = download.value.path().read_text()
-    assert "<h1>16k_blocking, changed: " in report
+    scenario = sim.load(download(page, "YAML"))
+    assert (scenario.cluster.gpus, scenario.preset) == (4096, "optimistic")
+    assert (scenario.description, scenario.cluster.racks) == ("", None)
+    expect(page.locator("#about")).to_have_text("Your own job, made from the YAML below.")
+    report = download(page, "report").read_text()
+    assert "<h1>Your job: " in report
     assert "16,384 GPUs" not in report
     assert report.count("<svg") == 5
+
+
+def test_the_box_with_the_focus_is_never_changed(visit):
+    page = visit(time_limit="24h", parameters="100B", write="100GB/s", yaml=SHORT)
+    expect(page.locator("#stall")).to_have_value("14s")
+    page.fill("#write", "200GB/s")
+    page.click("#stall")
+    expect(page.locator("#restart-note")).to_contain_text("load of 7 s")
+    expect(page.locator("#stall")).to_have_value("14s")
+    page.fill("#time_limit", "12h")
+    expect(page.locator("#stall")).to_have_value("7s")
+    with page.expect_response("**/answer?hurry"):
+        page.click("#queue")
+    page.keyboard.type("40m")
+    expect(page.locator("#queue")).to_have_value("40m")
+    page.get_by_label("Reset Time limit").click()
+    expect(page.locator("#time_limit")).to_have_value("")
+
+
+def test_none_removes_and_a_field_has_one_limit(visit):
+    page = visit(scenario="131k_elastic", replica="none", gpus="-8", yaml=SHORT)
+    expect(page.locator("#gpus-error")).to_contain_text("from 1 to 4,194,304")
+    enter(page, "gpus", "0")
+    expect(page.locator("#gpus-error")).to_contain_text(re.compile("'0'.* from 1 to 4,194,304"))
+    enter(page, "gpus", "1024")
+    expect(page.locator("#headline")).to_contain_text("goodput")
+    expect(page.locator("#back")).to_have_value("")
+
+
+def test_the_forecast_follows_the_dates_and_a_range_locks_its_slider(visit):
+    dates = {"start": "2031-01-15", "deadline": "2031-04-05"}
+    page = visit(scenario="llama3_405b", yaml="simulation: {runs: 20}", **dates)
+    page.fill("#stall", "2s to 20s")
+    expect(page.locator("#stall-slider")).to_be_disabled(timeout=500)  # before it is even sent
+    page.keyboard.press("Enter")
+    expect(page.locator("#chart-doubts")).to_contain_text("Checkpoint stall")
+    expect(page.locator("#chart-forecast")).to_contain_text("Deadline: 5 Apr 2031")
+    expect(page.locator("#forecast .cards")).to_contain_text(re.compile(r"2031.*Cost\$[\d.]+M"))
+    screenshot(page, "forecast")
+    page.set_viewport_size(PHONE)
+    expect(page.locator("#chart svg")).not_to_have_attribute("width", "576pt")
+    assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
+    screenshot(page, "forecast-phone")
+
+    page.route("**/forecast*", lambda route: None)
+    page.get_by_label("Reset Checkpoint stall").click()
+    expect(page.locator("#stall-slider")).to_be_enabled()
+    expect(page.locator("#summary")).not_to_contain_text("range")
+    expect(page.locator("#forecast")).to_have_class(re.compile("stale"))
+    page.click("#clear")
+    page.select_option("#scenario", "16k_async")
+    expect(page.locator("#outlook")).to_be_hidden()
 
 
 def test_the_plan_follows_and_is_marked_while_it_is_out_of_date(visit):
@@ -228,8 +290,8 @@ def test_a_workload_gives_the_sliders_their_times(visit):
     expect(page.locator("#parameters")).to_be_visible()
     expect(page.locator("#time_limit")).to_be_hidden()
     expect(page.locator("#stall")).to_have_value("1.4s")
-    expect(page.locator("#stall-derived")).to_contain_text("Derived")
-    expect(page.locator("#restart-derived")).to_contain_text("load of 14 s")
+    expect(page.locator("#stall-note")).to_contain_text("Derived")
+    expect(page.locator("#restart-note")).to_contain_text("load of 14 s")
     enter(page, "gpus", "2000")
     expect(page.locator("#stall")).to_have_value("0.7s")
 

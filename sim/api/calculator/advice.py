@@ -1,16 +1,17 @@
-"""The calculator's decision, roadmap and levers, each with what it changes from what to what."""
+"""The calculator's forecast, and its decision, roadmap and levers with what each changes."""
 
 from collections.abc import Iterator
 
 from sim.advice.changes.change import Difference, differences
 from sim.advice.plan import Plan
+from sim.api.calculator import dates
 from sim.api.calculator.glance import Glance
-from sim.api.plan import decision, roadmap
+from sim.api.plan import decision, doubts, roadmap, sizes
 from sim.report.blocks.assumptions import value_in_words
 from sim.report.blocks.common import lever_table, those_that_matter
 from sim.report.formatting import plural
 from sim.report.names import in_words
-from sim.report.page import Block, Heading, Table, Text
+from sim.report.page import Block, Heading, Page, Table, Text
 from sim.scenario.schema.scenario import Scenario
 
 _MOST_DIFFERENCES = 8
@@ -31,12 +32,29 @@ def first(plan: Plan) -> str:
     return f"Fix first: {max(gains, key=lambda words: gains[words])}"
 
 
+def forecast(plan: Plan) -> Page:
+    """The plan's headline figures and its picture. Bars rank the doubts if the user gave any."""
+    picture, *ranking = doubts.charts(plan)
+    outlook = plan.recommended.forecast
+    return Page(
+        title="",
+        blocks=[picture, *(ranking if plan.scenario.ranges else []), *doubts.notes(plan)],
+        warnings=[*plan.schedule.cautions, *(outlook.warnings if outlook else [])],
+        summary=list(dates.in_words(plan.schedule)),
+        cards=list(decision.cards(plan)),
+    )
+
+
 def decided(plan: Plan) -> Iterator[Block]:
     """The settings to change today, and the projects to build after that."""
     yield Heading("The decision: what to set")
+    yield from decision.repeating_crash(plan)
     yield decision.table(plan)
     yield Text(decision.saving_sentence(plan), "good")
     yield from decision.caveats(plan)
+    yield from decision.split(plan)
+    yield from map(Text, sizes.for_the_deadline(plan))
+    yield from decision.lifted(plan)
     yield from decision.unproven_timeout(plan)
     if margin := plan.today.trial.margin:
         runs = plural(plan.today.trial.estimate.runs, "run")

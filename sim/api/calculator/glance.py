@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from sim.advice.changes import projects, what_ifs
 from sim.advice.changes.levers import Lever
+from sim.advice.money.schedule import Schedule
 from sim.advice.plan import Plan
 from sim.advice.tuning import curves
 from sim.advice.tuning.curves import IntervalCurves
@@ -109,10 +110,20 @@ def simulated_glance(scenario: Scenario, runner: Runner, hurry: bool) -> tuple[G
     return replace(seen, curves=replace(drawn, dots=dots)), result
 
 
-def quick_plan(scenario: Scenario, runner: Runner) -> Plan:
-    """What `sim.plan` decides, on fewer runs if they are long."""
-    scenario = with_runs_for(QUICK_STEPS, scenario, prepare(scenario))
-    return Plan(scenario, runner, projects=projects.catalogue(scenario))
+def has_forecast(scenario: Scenario, schedule: Schedule) -> bool:
+    """Whether the user gave anything that a forecast is made of, or made for."""
+    is_priced = scenario.cluster.gpu_hour_price is not None
+    return bool(scenario.job.work or is_priced or scenario.ranges or schedule.start)
+
+
+def plan_of(scenario: Scenario, schedule: Schedule, runner: Runner) -> Plan:
+    """What `sim.plan` decides. With no forecast to quote, it makes fewer runs if they are long.
+
+    Fewer runs can choose other settings, and so would give other dates and sums than the command.
+    """
+    if not has_forecast(scenario, schedule):
+        scenario = with_runs_for(QUICK_STEPS, scenario, prepare(scenario))
+    return Plan(scenario, runner, schedule, projects=projects.catalogue(scenario))
 
 
 def gpu_mtbf_s(scenario: Scenario) -> float:

@@ -4,10 +4,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 
+from sim.advice.money.schedule import Schedule
+from sim.advice.plan import Plan
 from sim.advice.tuning.trial import why_simulated
 from sim.advice.tuning.worse import AS_GOOD
-from sim.api.calculator import advice
-from sim.api.calculator.glance import Best, Glance, glance, quick_plan
+from sim.api.calculator import advice, dates
+from sim.api.calculator.glance import Best, Glance, glance, has_forecast, plan_of
+from sim.api.plan import decision
 from sim.api.run import page as run
 from sim.api.run.command import evaluate, with_detail
 from sim.api.run.facts import RunFacts
@@ -25,7 +28,7 @@ from sim.theory.answers import answers
 
 _LEAST_LOSS = 5e-5  # a smaller one would show as 0.00 points
 _NO_TIME_TO_PLAN = (
-    "The decision and the roadmap did not fit in the calculator's time. "
+    "The forecast, the decision and the roadmap did not fit in the calculator's time. "
     "goodput-sim plan gives them for the downloaded scenario."
 )
 _WIDE_CHART = (8, 3.9)
@@ -70,16 +73,33 @@ def parts(seen: Glance, simulated: RunFacts | None, narrow: bool) -> dict[str, P
     return found
 
 
-def report(scenario: Scenario, runner: Runner) -> Page:
-    """The report of `run` as one file, with the decision, the roadmap and the levers first."""
+def report(scenario: Scenario, schedule: Schedule, runner: Runner) -> Page:
+    """The report of `run` as one file, after the forecast, the decision, the roadmap and levers."""
     result = with_detail(evaluate(scenario, prepare(scenario), runner), runner)
     levers = list(advice.levers(glance(scenario, runner, hurry=False)))
-    try:
-        decided = list(advice.decided(quick_plan(scenario, runner)))
-    except InputError:  # over the budget: the rest is still worth having
-        decided = [Text(_NO_TIME_TO_PLAN, "note")]
     page = run.page(result, with_files=False)
+    plan = plan_of(scenario, schedule, runner)
+    try:
+        decided = list(advice.decided(plan))
+        if has_forecast(scenario, schedule):
+            return _with_forecast(result, plan, [*decided, *levers])
+    except InputError:  # over the budget: the rest is still worth having
+        decided = [*map(Text, dates.in_words(schedule)), Text(_NO_TIME_TO_PLAN, "note")]
     return replace(page, blocks=[*decided, *levers, *page.blocks])
+
+
+def _with_forecast(result: RunFacts, plan: Plan, advised: list[Block]) -> Page:
+    """The forecast takes the place of the run's own finish and cost, which know of no doubts."""
+    undated = replace(result, cost=None, simulated=replace(result.simulated, finish_s=None))
+    page = run.page(undated, with_files=False)
+    forecast = advice.forecast(plan)
+    return Page(
+        title=page.title,
+        blocks=[*forecast.blocks, *advised, *page.blocks],
+        warnings=list(dict.fromkeys([*forecast.warnings, *page.warnings])),
+        summary=[*forecast.summary, *decision.summary(plan)],
+        cards=forecast.cards,
+    )
 
 
 def _loss(best: Best) -> float:

@@ -65,6 +65,7 @@ function showPart(name, html, isStale) {
 
 function show(answer, of) {
   for (const [name, html] of Object.entries(answer.parts)) showPart(name, html, of !== current);
+  if (!answer.has_forecast) showPart("forecast", "", false);
   byId("headline").textContent = answer.title;
   if (of !== current) return; // the fields have moved on since
   mark([]);
@@ -93,15 +94,23 @@ async function refresh() {
   if (again || of !== current) refresh();
 }
 
-// Once the form is at rest: the refined answer with its levers, and then the plan.
+// Once the form is at rest: the refined answer with its levers, the forecast, and then the plan.
 async function follow(answer, of) {
   await sleep(REST_MS);
   if (of !== current) return;
-  showNoPlan("Working out the decision and the roadmap…");
+  showNote("plan", "Working out the decision and the roadmap…");
+  let lacksForecast = answer.has_forecast;
+  if (lacksForecast && !byId("forecast").querySelector(".cards")) showNote("forecast", "Working it out…");
   try {
     if (!answer.complete) {
       answer = await (await postUntilTaken("answer", of.signal)).json();
       if (of === current && simulated !== of) show(answer, of);
+    }
+    if (lacksForecast) {
+      const forecast = await (await postUntilTaken("forecast", of.signal)).json();
+      if (of !== current) return;
+      showPart("forecast", forecast.html, false);
+      lacksForecast = false;
     }
     const plan = await (await postUntilTaken("plan", of.signal)).json();
     if (of !== current) return;
@@ -109,15 +118,17 @@ async function follow(answer, of) {
     if (byId("to-error").hidden) byId("first").textContent = plan.first ?? answer.first;
   } catch (refusal) {
     if (of !== current) return;
-    showNoPlan(`There is no decision or roadmap. ${refusal.errors?.[0].message ?? ""}`);
+    const why = refusal.errors?.[0].message ?? "";
+    if (lacksForecast) showNote("forecast", `There is no forecast. ${why}`);
+    showNote("plan", `There is no decision or roadmap. ${why}`);
     if (refusal.errors) byId("first").textContent = answer.first;
     else showRefusal(refusal);
   }
 }
 
-function showNoPlan(text) {
-  showPart("plan", '<p class="note"></p>', false);
-  byId("plan").firstChild.textContent = text;
+function showNote(name, text) {
+  showPart(name, '<p class="note"></p>', false);
+  byId(name).firstChild.textContent = text;
 }
 
 function changed() {

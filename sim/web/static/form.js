@@ -5,8 +5,10 @@ export let state = {};
 
 const PAUSE_MS = 900; // in typing, after which the text counts as meant
 const ADDRESS_MS = 300; // so that a drag is one step of the history
+const RANGE = /\sto\s/i;
 const firstScenario = byId("scenario").value;
 const fields = [...document.querySelectorAll(".field")].map((row) => ({
+  row,
   name: row.dataset.name,
   stops: row.dataset.stops?.split(" "),
   range: row.querySelector("[type=range]"),
@@ -18,7 +20,11 @@ let onChange;
 let addressTimer;
 let typing = null; // the box whose text is not in the state yet
 let typingTimer;
-let lastTyped = null; // if the user emptied it, it stays empty while it has the focus
+
+// The one way that the page writes in a box. The box with the focus is the user's alone.
+function write(box, text) {
+  if (box !== document.activeElement) box.value = text;
+}
 
 function mirror() {
   for (const { name, undo } of fields) undo.disabled = !(name in state);
@@ -44,11 +50,12 @@ function set(name, value) {
 
 function take(newState) {
   clearTimeout(addressTimer);
-  typing = lastTyped = null;
+  typing = null;
   state = newState;
   byId("scenario").value = state.scenario ??= firstScenario;
   for (const box of [byId("yaml"), ...fields.map(({ text }) => text)]) {
-    box.value = state[box.id] ?? "";
+    box.blur();
+    write(box, state[box.id] ?? "");
     if (box.id in state) reveal(box);
   }
   mirror();
@@ -67,7 +74,7 @@ function commitTyping() {
 
 function watchTyping(box) {
   box.addEventListener("input", () => {
-    typing = lastTyped = box;
+    typing = box;
     clearTimeout(typingTimer);
     typingTimer = setTimeout(commitTyping, PAUSE_MS);
   });
@@ -76,18 +83,21 @@ function watchTyping(box) {
 }
 
 // Show the scenario's own values wherever the user has set none.
-export function fill({ fields: values, about, extends: parent }) {
-  byId("scenario").disabled = Boolean(parent);
+export function fill({ fields: values, about, is_shipped: isShipped, extends: parent }) {
+  byId("scenario").disabled = parent !== null;
   byId("scenario").value = parent ?? state.scenario;
-  byId("extends").hidden = !parent;
+  byId("extends").hidden = parent === null;
+  // A shorter line must not move the slider that is being dragged.
+  byId("about").style.minHeight = isShipped ? "" : `${byId("about").offsetHeight}px`;
   byId("about").textContent = about;
   for (const { name, range, text } of fields) {
     const value = values[name];
-    const isBeingEmptied = text === lastTyped && text === document.activeElement;
     text.placeholder = value.text;
-    if (!(name in state) && text !== typing && !isBeingEmptied) text.value = value.text;
-    byId(`${name}-derived`).textContent = value.derived ?? "";
-    if (!range || text.ariaInvalid) continue;
+    if (!(name in state)) write(text, value.text);
+    byId(`${name}-note`).textContent = value.note ?? "";
+    if (!range) continue;
+    range.disabled = Boolean(value.locked) || RANGE.test(text.value);
+    if (text.ariaInvalid) continue;
     range.value = value.position;
     range.ariaValueText = text.value;
   }
@@ -108,15 +118,22 @@ export function mark(errors) {
 // Read the address, and call `listener` then and at each change of the state.
 export function start(listener) {
   onChange = listener;
-  for (const { name, stops, range, text, undo } of fields) {
+  for (const { row, name, stops, range, text, undo } of fields) {
     range?.addEventListener("input", () => {
-      range.ariaValueText = text.value = stops[range.value];
-      set(name, text.value);
+      range.focus(); // which a touch does not give it
+      range.ariaValueText = stops[range.value];
+      write(text, stops[range.value]);
+      set(name, stops[range.value]);
+    });
+    text.addEventListener("input", () => {
+      if (range && RANGE.test(text.value)) range.disabled = true; // before the server can say so
+    });
+    text.addEventListener("blur", () => {
+      if (!(name in state) && text !== typing) write(text, text.placeholder); // what it missed
     });
     watchTyping(text);
     undo.addEventListener("click", () => {
-      lastTyped = null;
-      (range ?? text).focus();
+      row.focus(); // as the button is about to go
       set(name, null);
     });
   }
@@ -126,13 +143,14 @@ export function start(listener) {
     writeAddress();
   });
   byId("preset").addEventListener("change", () => {
-    byId("mtbf").value = byId("preset").value;
+    byId("preset").focus();
+    write(byId("mtbf"), byId("preset").value);
     set("mtbf", byId("preset").value || null);
   });
   byId("clear").addEventListener("click", () => {
     byId("scenario").disabled = false;
     byId("scenario").focus();
-    take({ scenario: byId("scenario").value });
+    take({ scenario: byId("scenario").value || state.scenario });
     writeAddress();
   });
   byId("form").addEventListener("submit", (event) => event.preventDefault());
