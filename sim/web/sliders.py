@@ -24,7 +24,6 @@ _MTBF_HOURS = [
     *(65_000, 87_600, 120_000, 175_000, 250_000, 500_000),
 ]
 _MTBF_KEYS = ("failures.gpu_mtbf", "failures.job_mtbf")  # to set one replaces the other
-_LOCKED = "The slider is off, as it would erase a range."
 _ACCURACIES = [f"{percentage}%" for percentage in (*range(10, 90, 5), *range(90, 101))]
 
 # fmt: off
@@ -79,11 +78,12 @@ def fields_of(scenario: Scenario) -> dict[str, dict[str, Any]]:
 def _guarding_a_range(scenario: Scenario, slider: Field) -> dict[str, Any]:
     """A slider sets one value, so it is locked while that would replace a range."""
     replaced = _MTBF_KEYS if slider.key in _MTBF_KEYS else (slider.key,)
+    locked = {"note": "The slider is off, as it would erase a range.", "locked": True}
     for doubt in scenario.ranges:
         if doubt.key == slider.key:
-            return {"text": range_text(doubt), "note": _LOCKED, "locked": True}
+            return locked | {"text": range_text(doubt)}
         if doubt.key.startswith(replaced):
-            return {"note": f"{_LOCKED} It is in {doubt.key}.", "locked": True}
+            return locked
     return {}
 
 

@@ -5,6 +5,7 @@ import pytest
 
 import sim
 from sim.advice.money.schedule import Schedule
+from sim.advice.plan import Plan
 from sim.api.calculator import glance as calculator
 from sim.api.calculator.budget import QUICK_STEPS, with_runs_for
 from sim.montecarlo.runner import Runner
@@ -353,3 +354,15 @@ def test_the_decision_says_what_a_limit_and_a_repeating_crash_cost(post):
     state = STARVED | {"yaml": yaml, "work": "3d", "gpus": "2048", "fleet": "2048", "spares": "0"}
     html = post("/plan", **state).json["html"]
     assert all(text in html for text in ("Fix that bug first", "would finish", "would gain"))
+
+
+@pytest.mark.parametrize("slow_part", ["lifted", "roadmap"])
+def test_the_report_keeps_its_forecast_when_the_rest_runs_out_of_time(post, monkeypatch, slow_part):
+    def stop(_plan):
+        raise sim.InputError("this was stopped.")
+
+    monkeypatch.setattr(Plan, slow_part, property(stop))
+    report = post("/report.html", work="3d", deadline="4d", yaml="simulation: {runs: 4}").text
+    assert "Chance of the deadline" in cards_in(report)
+    assert "did not fit in the calculator" in report
+    assert ("The decision: what to set" in report) == (slow_part == "lifted")

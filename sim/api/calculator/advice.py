@@ -7,12 +7,18 @@ from sim.advice.plan import Plan
 from sim.api.calculator import dates
 from sim.api.calculator.glance import Glance
 from sim.api.plan import decision, doubts, roadmap, sizes
+from sim.base.errors import InputError
 from sim.report.blocks.assumptions import value_in_words
 from sim.report.blocks.common import lever_table, those_that_matter
 from sim.report.formatting import plural
 from sim.report.names import in_words
 from sim.report.page import Block, Heading, Page, Table, Text
 from sim.scenario.schema.scenario import Scenario
+
+NO_TIME = (
+    "{} did not fit in the calculator's time. goodput-sim plan has all of the plan for the "
+    "downloaded scenario."
+)
 
 _MOST_DIFFERENCES = 8
 _CLASSES = "failures.classes."
@@ -36,6 +42,7 @@ def forecast(plan: Plan) -> Page:
     """The plan's headline figures and its picture. Bars rank the doubts if the user gave any."""
     picture, *ranking = doubts.charts(plan)
     outlook = plan.recommended.forecast
+    _ = plan.paces  # now, as the time may be spent when the picture is drawn
     return Page(
         title="",
         blocks=[picture, *(ranking if plan.scenario.ranges else []), *doubts.notes(plan)],
@@ -47,14 +54,13 @@ def forecast(plan: Plan) -> Page:
 
 def decided(plan: Plan) -> Iterator[Block]:
     """The settings to change today, and the projects to build after that."""
+    to_build = list(roadmap.blocks(plan))  # before the other sizes, which may use up the time
     yield Heading("The decision: what to set")
     yield from decision.repeating_crash(plan)
     yield decision.table(plan)
     yield Text(decision.saving_sentence(plan), "good")
     yield from decision.caveats(plan)
-    yield from decision.split(plan)
-    yield from map(Text, sizes.for_the_deadline(plan))
-    yield from decision.lifted(plan)
+    yield from _at_other_sizes_and_limits(plan)
     yield from decision.unproven_timeout(plan)
     if margin := plan.today.trial.margin:
         runs = plural(plan.today.trial.estimate.runs, "run")
@@ -64,9 +70,19 @@ def decided(plan: Plan) -> Iterator[Block]:
         )
         yield Text(text, "note")
     yield Heading("The roadmap: what to build")
-    yield from roadmap.blocks(plan)
+    yield from to_build
     if plan.roadmap.steps:
         yield from _projects(plan)
+
+
+def _at_other_sizes_and_limits(plan: Plan) -> Iterator[Text]:
+    """Each of these takes many forecasts, and the decision stands without them."""
+    try:
+        yield from decision.split(plan)
+        yield from map(Text, sizes.for_the_deadline(plan))
+        yield from decision.lifted(plan)
+    except InputError:  # over the budget
+        yield Text(NO_TIME.format("The search of other sizes and limits"), "note")
 
 
 def _projects(plan: Plan) -> Iterator[Block]:

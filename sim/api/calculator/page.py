@@ -5,12 +5,10 @@ from dataclasses import replace
 from functools import partial
 
 from sim.advice.money.schedule import Schedule
-from sim.advice.plan import Plan
 from sim.advice.tuning.trial import why_simulated
 from sim.advice.tuning.worse import AS_GOOD
 from sim.api.calculator import advice, dates
 from sim.api.calculator.glance import Best, Glance, glance, has_forecast, plan_of
-from sim.api.plan import decision
 from sim.api.run import page as run
 from sim.api.run.command import evaluate, with_detail
 from sim.api.run.facts import RunFacts
@@ -27,10 +25,6 @@ from sim.scenario.schema.scenario import Scenario
 from sim.theory.answers import answers
 
 _LEAST_LOSS = 5e-5  # a smaller one would show as 0.00 points
-_NO_TIME_TO_PLAN = (
-    "The forecast, the decision and the roadmap did not fit in the calculator's time. "
-    "goodput-sim plan gives them for the downloaded scenario."
-)
 _WIDE_CHART = (8, 3.9)
 _NARROW_CHART = (4.4, 4.4)  # its text is 11 px high on a phone of 390 px
 
@@ -75,30 +69,25 @@ def parts(seen: Glance, simulated: RunFacts | None, narrow: bool) -> dict[str, P
 
 def report(scenario: Scenario, schedule: Schedule, runner: Runner) -> Page:
     """The report of `run` as one file, after the forecast, the decision, the roadmap and levers."""
-    result = with_detail(evaluate(scenario, prepare(scenario), runner), runner)
-    levers = list(advice.levers(glance(scenario, runner, hurry=False)))
-    page = run.page(result, with_files=False)
+    result: RunFacts = with_detail(evaluate(scenario, prepare(scenario), runner), runner)
+    levers = advice.levers(glance(scenario, runner, hurry=False))
     plan = plan_of(scenario, schedule, runner)
+    forecast = Page("", [], summary=list(dates.in_words(schedule)))
     try:
-        decided = list(advice.decided(plan))
         if has_forecast(scenario, schedule):
-            return _with_forecast(result, plan, [*decided, *levers])
+            forecast = advice.forecast(plan)
+            # The run's own finish and cost know of no doubts, and would contradict it.
+            result = replace(result, cost=None, simulated=replace(result.simulated, finish_s=None))
+        decided = list(advice.decided(plan))
     except InputError:  # over the budget: the rest is still worth having
-        decided = [*map(Text, dates.in_words(schedule)), Text(_NO_TIME_TO_PLAN, "note")]
-    return replace(page, blocks=[*decided, *levers, *page.blocks])
-
-
-def _with_forecast(result: RunFacts, plan: Plan, advised: list[Block]) -> Page:
-    """The forecast takes the place of the run's own finish and cost, which know of no doubts."""
-    undated = replace(result, cost=None, simulated=replace(result.simulated, finish_s=None))
-    page = run.page(undated, with_files=False)
-    forecast = advice.forecast(plan)
+        decided = [Text(advice.NO_TIME.format("The decision and the roadmap"), "note")]
+    page = run.page(result, with_files=False)
     return Page(
         title=page.title,
-        blocks=[*forecast.blocks, *advised, *page.blocks],
+        blocks=[*forecast.blocks, *decided, *levers, *page.blocks],
         warnings=list(dict.fromkeys([*forecast.warnings, *page.warnings])),
-        summary=[*forecast.summary, *decision.summary(plan)],
-        cards=forecast.cards,
+        summary=[*forecast.summary, *page.summary],
+        cards=forecast.cards or page.cards,
     )
 
 
