@@ -189,7 +189,6 @@ def _shown(glance: Glance, simulated: RunResult | None) -> _Json:
         "title": calculator_page.title(glance),
         "first": calculator_page.first(glance),
         "parts": parts,
-        "complete": glance.levers is not None,
         "has_forecast": calculator.has_forecast(glance.scenario, g.form.schedule),
     }
 

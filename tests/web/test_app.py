@@ -27,9 +27,11 @@ def post(tmp_path, monkeypatch, blank_charts):
 @pytest.mark.parametrize("name", shipped_names())
 def test_every_shipped_scenario_has_an_answer(post, name):
     answer = post("/answer?hurry", scenario=name).json
-    assert ("<svg" in html_of(answer)) == answer["complete"] == ("±" not in answer["title"])
+    has_a_curve = "<svg" in html_of(answer)
+    assert "levers" not in answer["parts"]
+    assert has_a_curve == ("±" not in answer["title"])
     assert answer["fields"]["gpus"]["text"] == str(sim.load(name).cluster.gpus)
-    assert answer["complete"] == (
+    assert has_a_curve == (
         name in ("16k_blocking", "16k_async", "1k_coreweave", "131k_blocking", "llama3_405b")
     )
 

@@ -86,14 +86,14 @@ def _with_intervals(seen: Glance, plan: Plan) -> Glance:
 
 
 def glance(scenario: Scenario, runner: Runner, hurry: bool) -> Glance:
-    """A quick look. In a `hurry`, a job that needs simulation gets its goodput alone."""
+    """A quick look. In a `hurry` it has no levers, and no curve if that needs simulation."""
     job = prepare(scenario)
     if why_simulated(job) and hurry:
         return _headline(scenario, Tuner.of(job, runner), QUICK_STEPS)
     compared = with_runs_for(COMPARING_STEPS, scenario, job) if why_simulated(job) else scenario
     plan = Plan(compared, runner, what_ifs=list(what_ifs.applicable(compared, job)))
     seen = _headline(scenario, plan.tuner, REFINED_STEPS)
-    return replace(_with_intervals(seen, plan), levers=plan.levers)
+    return replace(_with_intervals(seen, plan), levers=None if hurry else plan.levers)
 
 
 def simulated_glance(scenario: Scenario, runner: Runner, hurry: bool) -> tuple[Glance, RunResult]:

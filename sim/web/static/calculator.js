@@ -102,10 +102,8 @@ async function follow(answer, of) {
   let lacksForecast = answer.has_forecast;
   if (lacksForecast && !byId("forecast").querySelector(".cards")) showNote("forecast", "Working it out…");
   try {
-    if (!answer.complete) {
-      answer = await (await postUntilTaken("answer", of.signal)).json();
-      if (of === current && simulated !== of) show(answer, of);
-    }
+    answer = await (await postUntilTaken("answer", of.signal)).json();
+    if (of === current && simulated !== of) show(answer, of);
     if (lacksForecast) {
       const forecast = await (await postUntilTaken("forecast", of.signal)).json();
       if (of !== current) return;
