@@ -1,9 +1,10 @@
 """The arguments that every function that simulates takes."""
 
+from functools import partial
+
 from sim.base.errors import InputError, quote, read, suggest
 from sim.base.units import parse_count
 from sim.montecarlo.runner import ENGINES, Progress, Runner
-from sim.scenario.schema.values import within
 
 MOST_WORKERS = 1024
 
@@ -19,7 +20,7 @@ def worker_count(value: object, name: str) -> int | None:
     """`value` as a count of cores. Raises InputError, placed at the argument or flag `name`."""
     if value is None:
         return None
-    return int(read(within(parse_count, 1, MOST_WORKERS), value, name))
+    return read(partial(parse_count, least=1, most=MOST_WORKERS), value, name)
 
 
 def runner_for(engine: str, workers: int | None, force: bool, progress: Progress | None) -> Runner:

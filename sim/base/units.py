@@ -94,8 +94,8 @@ def parse_number(value: object) -> float:
     return number
 
 
-def parse_count(value: object) -> int:
-    """A whole number that is not negative: 16384, 16_384, 16,384 or 1e3."""
+def parse_count(value: object, least: int = 0, most: int = 2**63 - 1) -> int:
+    """A whole number from `least` to `most`: 16384, 16_384, 16,384 or 1e3."""
     example = "16384"
     text = as_text(value, example)
     _refuse_abbreviated_count(text)
@@ -105,8 +105,9 @@ def parse_count(value: object) -> int:
         raise ValueError(
             f"{quote(text)} is not a whole number. Write it without a point, like {example}."
         )
-    if not 0 <= number < 2**63:
-        raise ValueError(f"{quote(text)} is out of range. Write a whole number from 0 to 9e18.")
+    if not least <= number <= most:
+        mend = f"Write a whole number from {least:,} to {most:,}."
+        raise ValueError(f"{quote(text)} is out of range. {mend}")
     return int(number)
 
 

@@ -7,7 +7,7 @@ import tempfile
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +16,6 @@ from sim.base.errors import InputError, how_to_install, quote, read
 from sim.base.units import HOUR, MINUTE, parse_count
 from sim.cli import options
 from sim.cli.output import say
-from sim.scenario.schema.values import within
 
 NAME = "goodput-sim"
 MAX_RUNNING = 256
@@ -94,7 +93,7 @@ def _name(text: str | None, flag: str) -> str | None:
 def _task_count(text: str | None, flag: str, default: int) -> int:
     if text is None:
         return default
-    return int(read(within(parse_count, 1, LARGEST_ARRAY), text, flag))
+    return read(partial(parse_count, least=1, most=LARGEST_ARRAY), text, flag)
 
 
 def _parameters(flags: Mapping[str, str | None]) -> dict[str, Any]:

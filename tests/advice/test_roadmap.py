@@ -240,3 +240,19 @@ def test_a_crowded_screen_keeps_the_projects(cli):
     lines = (outcome.out + outcome.err).splitlines()
     assert sum(max(math.ceil(len(line) / 80), 1) for line in lines) <= 30
     assert "Then, in this order" in outcome.out
+
+
+def test_peer_memory_is_found_where_warm_spares_gain_nothing_alone():
+    job = {
+        "cluster": {"gpus": 4096},
+        "failures": {"job_mtbf": "12h"},
+        "restart": {"init": "1m", "load": "2m"},
+        "checkpoint": {"stall": "30s", "persist": "2m"},
+        "job": {"step_time": "6s"},
+        "simulation": {"runs": 10},
+    }
+    result = sim.plan(job, workers=1)
+    assert "warm_spares" in [each.id for each in result.skipped]
+    [step] = [each for each in result.roadmap if each.id == "peer_memory"]
+    assert "recovery.replace_node" in step.settings
+    assert step.gain > 0.005

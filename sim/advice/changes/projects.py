@@ -1,6 +1,7 @@
 """The projects that a roadmap chooses from, each with its figures and their sources."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -26,7 +27,7 @@ _STAGING_BYTES_A_S = 1.1e9
 parse_time = positive(parse_duration)
 _chance = positive(parse_probability)
 _share = within(parse_probability, 0, 0.99)
-_replicas = within(parse_count, 2, 10_000)
+_replicas = partial(parse_count, least=2, most=10_000)
 
 
 def _asynchronous(scenario: Scenario) -> Change:

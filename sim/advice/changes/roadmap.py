@@ -28,6 +28,8 @@ from sim.theory import exact
 LEAST_GAIN = 2e-4  # of goodput: no one starts a project for less
 STEPS_FOR_A_RUN = 150  # each figure rests on at most so many for each of the scenario's runs
 LEAST_RUNS = 20
+PEER_MEMORY = "peer_memory"
+_REPLACE_NODE = "recovery.replace_node"
 _TURNS = {REPEATING_CRASH: 0, ELASTIC: 2}  # the others take the turn between
 _RELOADING = (WARM_SPARES, "in_process")  # projects whose times leave out the load
 MUCH_THE_SAME = 1.1  # an interval that is off by this factor loses next to nothing
@@ -130,6 +132,18 @@ def _against(project: Change, gain: Gain) -> UnfitError | None:
     return None
 
 
+def _as_one(warm_spares: Change, peer_memory: Change) -> Change:
+    """Peer memory needs warm spares, so where those gain nothing alone the two are one project."""
+
+    def effect(scenario: Scenario, job: Prepared, _: object) -> Overrides:
+        needed = warm_spares.overrides(scenario, job)
+        ready = varied(scenario, needed)
+        return needed | peer_memory.overrides(ready, prepare(ready))
+
+    description = f"{peer_memory.description} It includes warm spares, which gain nothing alone."
+    return replace(peer_memory, effect=effect, description=description)
+
+
 class Roadmap:
     """The steps from the recommended job on, and the projects that are none.
 
@@ -176,10 +190,11 @@ class Roadmap:
         )
 
     @property
-    def has_free_spares(self) -> bool:
-        """Whether a step needs spares that nothing gives a count for."""
+    def free_spares_at(self) -> int | None:
+        """The place of a step that needs spares which nothing gives a count for."""
         is_unlimited = self._start.job.spares is None and self._pool_nodes is None
-        return is_unlimited and any(step.id == WARM_SPARES for step in self.steps)
+        places = (place for place, step in enumerate(self.steps) if _REPLACE_NODE in step.settings)
+        return next(places, None) if is_unlimited else None
 
     def cautions(self) -> Iterator[Message]:
         """A warning if a quicker restart seems to load nothing."""
@@ -208,6 +223,9 @@ class Roadmap:
                 self._skip(project, attempt, None)
             elif reason := _against(project, attempt[1].gain):
                 self._skip(project, reason, attempt[1].gain.value)
+                if leader == WARM_SPARES and PEER_MEMORY in waiting:
+                    waiting[PEER_MEMORY] = _as_one(project, waiting[PEER_MEMORY])
+                    attempts = {}
             else:
                 self._take(project, *attempt)
                 attempts = {}
@@ -233,9 +251,9 @@ class Roadmap:
         is_clear = move.gain.value >= _noise(move.gain)
         return is_clear and not (saving and saving.costs_more), move.gain.value
 
-    def _saving(self, project: Change, move: Move) -> Saving | None:
+    def _saving(self, overrides: Overrides, move: Move) -> Saving | None:
         """Warm spares have to be paid for, even where the pool is taken as unlimited."""
-        if project.id == WARM_SPARES and move.after.job.spares is None:
+        if _REPLACE_NODE in overrides and move.after.job.spares is None:
             paid_for = replace(move.after.job, spares=self._pool_nodes)
             move = Move(move.before, replace(move.after, job=paid_for))
         return move.saving(self._start.work_s)
@@ -264,7 +282,7 @@ class Roadmap:
             gain=move.gain.value,
             gain_stderr=move.gain.stderr,
             goodput=goodput + move.gain.value,
-            saving=self._saving(project, move),
+            saving=self._saving(overrides, move),
             deadline_chance=self._chance(self._scenario, move.after.interval_s),
             settings=settings,
             figures=_figures(project),

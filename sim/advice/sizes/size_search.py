@@ -26,6 +26,7 @@ from sim.scenario.schema.scenario import Scenario
 
 MOST_GPUS = 2**21  # no doubling goes past this, which is far past any cluster
 FINEST = 0.02  # of the size for a deadline. A forecast can tell no finer.
+ROOM = 0.005  # of the deadline, as the plan at that size may take a safer and slower interval
 HALVINGS = 2  # at least
 NEAR_THE_FASTEST = (0.75, 0.875, 1.25, 1.5)
 BELOW_A_RUNG = (0.625, 0.75, 0.875)
@@ -175,7 +176,9 @@ def _for_deadline(sizes: _Sizes, ladder: list[Size], best: Size, deadline_s: flo
     grain = 2 ** int(math.log2(max(guess * FINEST, 1)))
 
     def is_on_time(grains: int) -> bool:
-        return sizes.nine_in_ten_s(min(grains * grain, most)) <= deadline_s
+        units = min(grains * grain, most)
+        room = ROOM if units < most else 0.0
+        return sizes.nine_in_ten_s(units) <= (1 - room) * deadline_s
 
     fewest = math.ceil(sizes.least / grain)
     top = math.ceil(most / grain)

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from functools import partial
-from statistics import median
 from textwrap import fill
 from typing import TYPE_CHECKING
+
+import numpy as np
 
 from sim.api.designs.winners import Designs, unit_cost
 from sim.montecarlo.statistics import Spread
@@ -17,8 +18,6 @@ from sim.report.page import CHART_WIDTH, Chart
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
-
-_TIMES_THE_USUAL = 3  # where an axis ends, so that a design that hardly runs squashes no other
 
 
 def chart(designs: Designs, places: Sequence[int]) -> Iterator[Chart]:
@@ -33,7 +32,9 @@ def chart(designs: Designs, places: Sequence[int]) -> Iterator[Chart]:
     has_cost &= any(each.cost_per_useful_gpu_hour for each in shown)
     if not has_finish and not has_cost:
         return
-    caption = "Further left is better, and any winners are green."
+    caption = "Further left is better."
+    if designs.ranking.is_race and designs.stressed():
+        caption += " The winners are green."
     if has_finish:
         caption += " A dot is the likely outcome, and its line runs to that of 9 times in 10."
     draw = partial(_draw, designs=designs, places=places, has_finish=has_finish, has_cost=has_cost)
@@ -45,7 +46,7 @@ def _draw(
 ) -> None:
     [panels] = figure.subplots(1, has_finish + has_cost, sharey=True, squeeze=False)
     shown = [designs.designs[place] for place in places]
-    winners = designs.stressed()
+    winners = designs.stressed() if designs.ranking.is_race else set()
     colours = [style.GREEN if place in winners else style.BLUE for place in places]
     if has_finish:
         deadline_s = designs.schedule.deadline_s
@@ -64,7 +65,7 @@ def _draw(
             costs = [each.cost_per_useful_gpu_hour or 0 for each in shown]
             bars = panels[-1].barh(range(len(shown)), costs, 0.6, color=colours)
             panels[-1].bar_label(bars, list(map(unit_cost, shown)), padding=3)
-            longest = min(max(costs), _TIMES_THE_USUAL * median(filter(None, costs)))
+            longest = min(max(costs), _end(list(filter(None, costs))))
             panels[-1].set(title="A useful GPU-hour", xlim=(0, 1.35 * longest))
         panels[-1].locator_params(axis="x", nbins=3 if has_finish else 5)
 
@@ -73,6 +74,11 @@ def _draw(
     panels[0].set_ylim(len(names) - 0.5, -0.5)
     if has_finish and designs.schedule.deadline_s:
         style.legend_below(figure, columns=1)
+
+
+def _end(values: Sequence[float]) -> float:
+    """Where an axis ends at the latest, so that a design that hardly runs squashes no other."""
+    return 1.5 * float(np.quantile(values, 0.75, method="higher"))
 
 
 def _rows(
@@ -84,7 +90,7 @@ def _rows(
     """A dot and a line for each spread. An arrow stands for what lies beyond the axis."""
     likely = [each.p50 for each in spreads if each and each.p50]
     late = [each.p90 for each in spreads if each and each.p90]
-    end = min(max(likely + late, default=1), _TIMES_THE_USUAL * median(likely or [1]))
+    end = min(max(likely + late, default=1), _end(likely or [1]))
     end = max(end, 1.2 * (deadline_s or 0))
     for row, (spread, colour) in enumerate(zip(spreads, colours, strict=True)):
         if not spread:

@@ -25,7 +25,9 @@ _MARKERS = "osD^vP"
 _Curve = Sequence[tuple[float, Point]]  # points from left to right, each with its place
 
 
-def curves(figure: Figure, points: Sequence[Point], swept: dict[str, list[Any]]) -> None:
+def curves(
+    figure: Figure, points: Sequence[Point], swept: dict[str, list[Any]], title: str
+) -> None:
     """Draw goodput against the first key, with a curve for each value of the second, if any."""
     axes = figure.subplots()
     key, *other_keys = swept
@@ -44,7 +46,7 @@ def curves(figure: Figure, points: Sequence[Point], swept: dict[str, list[Any]])
         legend_title = None
 
     style.percent_axis(axes.yaxis)
-    axes.set_title("Goodput")
+    axes.set_title(title)
     figure.legend(loc="outside lower center", ncols=4 if other_keys else 2, title=legend_title)
 
 

@@ -33,6 +33,7 @@ from sim.report.formatting import (
     percent,
     plural,
     setting,
+    short,
 )
 from sim.report.names import in_words
 from sim.report.page import CHART_WIDTH, Block, Brief, Chart, Detail, Heading, Page, Text
@@ -85,7 +86,7 @@ def page(result: SweepFacts) -> Page:
 
 def _opening(result: SweepFacts) -> str:
     varied = keys_in_words(result.axes)
-    count = plural(len(result.points), "version")
+    count = plural(len(result.points), "design")
     text = f"This simulates the faults of {count} of a training job, which differ in the {varied}."
     if result.missing:
         text += f" It is partial: it lacks {len(result.missing):,} more."
@@ -128,7 +129,7 @@ def _what_was_run(points: Sequence[Point], is_race: bool) -> Text:
     runs = plural(most, "run")
     if fewest < most:
         runs = f"{fewest:,} to {runs}"
-    how_many = plural(len(points), "point")
+    how_many = plural(len(points), "design")
     margins = "" if is_race else " ± is a paired 95% interval."
     return Text(f"{how_many} of {runs}, on the same faults.{margins}", "note")
 
@@ -151,7 +152,8 @@ def _chart(result: SweepFacts, winner: Point) -> Chart:
     scheduler = result.scenario.scheduler
     if scheduler and scheduler.time_limit and longest == "checkpoint.interval":
         caption += " Between the markers the time limit makes a sawtooth, which plan draws."
-    draw = partial(sweep_charts.curves, points=points, swept=swept)
+    title = short(f"Goodput, with {point_name(held)}", 55) if held else "Goodput"
+    draw = partial(sweep_charts.curves, points=points, swept=swept, title=title)
     return Chart("sweep", caption, draw, (CHART_WIDTH, 4.2))
 
 

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from datetime import timedelta
+from functools import partial
 from pathlib import Path
 
 from sim.api.fit.facts import FitFacts
@@ -28,7 +29,7 @@ from sim.report.page import Page
 from sim.report.result import Result
 from sim.scenario.loading.python_values import time_argument
 from sim.scenario.schema.drift import USUAL
-from sim.scenario.schema.values import positive, within
+from sim.scenario.schema.values import positive
 
 GPUS_PER_NODE = 8
 COMMON_SIZES = (1024, 4096, 16384, 131072)
@@ -154,7 +155,7 @@ def _unit_s(time_unit: str | None) -> float | None:
 def _count(value: int | str | None, flag: str) -> int | None:
     if value is None:
         return None
-    return int(read(within(parse_count, 1, 10**9), value, flag))
+    return read(partial(parse_count, least=1, most=10**9), value, flag)
 
 
 def _duration_s(value: str | None, flag: str) -> float | None:

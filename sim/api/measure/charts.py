@@ -37,7 +37,7 @@ def progress(figure: Figure, result: MeasureFacts) -> None:
     for place, (earlier, later) in enumerate(pairwise(lines)):
         label = None if place else "Down, and back to a checkpoint"
         gap = zip(earlier[-1], later[0], strict=True)
-        axes.plot(*gap, ":", color=style.GREY, linewidth=1.2, label=label)
+        axes.plot(*gap, ":", color=style.INK, linewidth=1.6, label=label)
 
     stops = [_STOPS.get(attempt.ended_by) for attempt in result.attempts]
     size = 45 if len(lines) < MANY_ATTEMPTS else 12

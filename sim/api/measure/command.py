@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict
 from datetime import date, tzinfo
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 from statistics import median
@@ -31,7 +32,6 @@ from sim.report.frames import Columns, by_column
 from sim.report.page import Page
 from sim.report.result import Result
 from sim.scenario.loading.load import load
-from sim.scenario.schema.values import within
 
 MOST_POINTS = 2000  # of the chart of steps against time
 
@@ -231,7 +231,7 @@ def summarise(run: Analysis, gpus: int | None, found: files.Found) -> MeasureRes
 
 
 def _count(value: int | str | None, flag: str) -> int | None:
-    return None if value is None else int(read(within(parse_count, 1, 10**9), value, flag))
+    return None if value is None else read(partial(parse_count, least=1, most=10**9), value, flag)
 
 
 def measure(

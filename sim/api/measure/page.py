@@ -35,7 +35,7 @@ _LEAST_SHARE = 1e-9  # a smaller one is rounding
 PARTS = {
     "useful": "Useful work",
     "checkpoint_stall": "Checkpoint stalls",
-    "lost_work": "Redone work",
+    "lost_work": "Lost work",
     "down": "Downtime",
     "slowdown": "Slowdown",
     "other": "Other pauses",

@@ -172,7 +172,8 @@ def _classes(run: Analysis, attempts: Sequence[Attempt]) -> Iterator[Setting]:
             detections_s[cause].append(_detection_s(run, each))
     for name, own_s in sorted(detections_s.items(), key=lambda item: -len(item[1])):
         key = f"failures.classes.{name}"
-        origin = f"from the last step until it was seen; {_average('mean', len(own_s), 'fault')}"
+        count = _average("mean", len(own_s), "fault")
+        origin = f"until it was seen, less training between log lines; {count}"
         if name == "hang" and _a_timeout_explains(run, fmean(own_s)):
             yield Setting(
                 key, {"weight": len(own_s)}, f"{len(own_s):,} seen; noticed at the timeout"

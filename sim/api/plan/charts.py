@@ -31,9 +31,10 @@ def roadmap(figure: Figure, today: float, recommended: float, steps: Sequence[St
     if recommended != today:
         labels.insert(0, "Recommended settings")
         goodputs.insert(0, today)
-        colours.insert(0, style.GREEN)
+        colours.insert(0, style.GREEN if recommended > today else style.GREY)
     rows = range(len(labels))
-    bars = axes.barh(rows, np.diff(goodputs), left=goodputs[:-1], color=colours)
+    lefts = np.minimum(goodputs[:-1], goodputs[1:])
+    bars = axes.barh(rows, np.abs(np.diff(goodputs)), left=lefts, color=colours)
     axes.bar_label(bars, [percent(goodput, 1) for goodput in goodputs[1:]], padding=4)
     axes.axvline(today, color=style.INK, linewidth=1)
 

@@ -10,6 +10,7 @@ from sim.advice.settings import checkpoints
 from sim.advice.settings.decision import Outcome
 from sim.advice.tuning.trial import Shortage, is_over_too_soon
 from sim.advice.tuning.worse import AS_GOOD
+from sim.base.messages import Message, scenario_key
 from sim.base.units import show_duration, to_figures
 from sim.report.blocks import dates
 from sim.report.blocks.common import gain_cell
@@ -239,7 +240,8 @@ def split(plan: Plan) -> Iterator[Text]:
     if better.deadline_chance is not None:
         outcome += f" ({chance(better.deadline_chance)} on time)"
     job = f"{plural(better.gpus, 'GPU')} and {spares}"
-    yield Text(f"Within limits.gpus, a job of {job} would finish {outcome}.", "good")
+    rest = f", a job of {job} would finish {outcome}."
+    yield Text(Message("Within ", scenario_key("limits.gpus"), rest), "good")
 
 
 def lifted(plan: Plan) -> Iterator[Text]:
@@ -254,7 +256,7 @@ def lifted(plan: Plan) -> Iterator[Text]:
                 worth[0] += f" ({saved(each.saving, plan.scenario.cluster.currency)})"
         if fleet := each.fleet_for_deadline:
             worth.append(f"a fleet of {plural(fleet, 'GPU')} would meet the deadline")
-        yield Text(f"Without {each.key}, {', and '.join(worth)}.")
+        yield Text(Message("Without ", scenario_key(each.key), f", {', and '.join(worth)}."))
 
 
 def unproven_timeout(plan: Plan) -> Iterator[Text]:

@@ -37,20 +37,20 @@ def first(plan: Plan) -> Iterator[str]:
     """The input to measure first, how far it moves the answer, and how to measure it."""
     for doubt in _that_matter(plan)[:1]:
         low, high = sorted([doubt.goodput_low, doubt.goodput_high])
-        effect = f"goodput from {percent(low, 0)} to {percent(high, 0)}"
+        effect = f"puts goodput between {percent(low, 0)} and {percent(high, 0)}"
         if doubt.finish_low_s and doubt.finish_high_s:
             ends_s = sorted([doubt.finish_low_s, doubt.finish_high_s])
             early, late = (dates.when(plan.schedule, end_s) for end_s in ends_s)
-            effect = f"the finish from {early} to {late}"
+            effect = f"puts the finish between {early} and {late}"
             if early == late:
-                effect = f"the finish by {rough_duration(ends_s[1] - ends_s[0])}"
+                effect = f"moves the finish by {rough_duration(ends_s[1] - ends_s[0])}"
         how = next(how for start, how in _HOW_TO_MEASURE.items() if doubt.key.startswith(start))
         if doubt.range in plan.scenario.ranges:
-            yield f"Measure {short(doubt.key, 60)} first: it moves {effect}. {how}."
+            yield f"Measure {short(doubt.key, 60)} first: it {effect}. {how}."
         elif plan.scenario.is_assumed("failures"):
-            yield f"Measure your own failure rate first: it moves {effect}. {how}."
+            yield f"Measure your own failure rate first: it {effect}. {how}."
         else:
-            yield f"Watch the failure rate: it moves {effect}. {_AGAIN}."
+            yield f"Watch the failure rate: it {effect}. {_AGAIN}."
 
 
 def notes(plan: Plan) -> Iterator[Text]:

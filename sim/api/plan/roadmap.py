@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-from sim.advice.changes.projects import ATTRIBUTION, WARM_SPARES
+from sim.advice.changes.projects import ATTRIBUTION
 from sim.advice.changes.roadmap import Step
 from sim.advice.plan import Plan
 from sim.api.plan import charts, decision
@@ -68,7 +68,8 @@ def _quick_recovery(plan: Plan) -> Iterator[str]:
     total = plan.roadmap.quick_recovery
     if not total:
         return
-    places = _places(plan.roadmap.steps, total.ids)
+    word = "projects" if len(total.ids) > 1 else "project"
+    places = f"{word} {_places(plan.roadmap.steps, total.ids)}"
     gain = gain_cell(total.gain, total.margin)
     text = f"Fast attribution with the smallest safe recovery ({places}) is worth {gain} points"
     if total.saving:
@@ -88,9 +89,7 @@ def _dearer(plan: Plan) -> Iterator[Text]:
 
 def free_spares(plan: Plan, first: int | None = None) -> Iterator[Text]:
     """A note, if warm spares are among the `first` steps and nothing says how many they need."""
-    if plan.roadmap.has_free_spares and WARM_SPARES in [
-        step.id for step in plan.roadmap.steps[:first]
-    ]:
+    if plan.roadmap.free_spares_at in range(len(plan.roadmap.steps[:first])):
         yield Text(
             "Warm spares' saving is before their cost, which needs cluster.repair_time.", "note"
         )

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from sim.advice.plan import Plan
 from sim.advice.sizes.scaling import Size, SizeAdvice
+from sim.base.messages import naming_keys
 from sim.base.units import show_duration
 from sim.report.blocks.dates import ends, when
 from sim.report.blocks.sizes import HELD, chart, doubling
@@ -19,8 +20,8 @@ def for_the_deadline(plan: Plan) -> Iterator[str]:
     if needed and plan.split and needed.gpus == plan.split.gpus:  # which has its own sentence
         return
     if not needed:
-        within = " within limits.gpus" if plan.scenario.limits.gpus else ""
-        yield f"No number of GPUs{within} meets the deadline 9 times in 10."
+        within = " within `limits.gpus`" if plan.scenario.limits.gpus else ""
+        yield naming_keys(f"No number of GPUs{within} meets the deadline 9 times in 10.")
         return
     yield f"To meet the deadline 9 times in 10 takes {plural(needed.gpus, 'GPU')}."
 

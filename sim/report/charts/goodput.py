@@ -27,7 +27,8 @@ def against_interval(figure: Figure, curves: IntervalCurves) -> None:
         _simulated_dots(axes, curves)
     if curves.best:
         best_s, best_goodput = curves.best
-        label = f"Best: {percent(best_goodput)} at {show_duration(best_s)}"
+        name = "Safe best" if curves.jagged else "Best"  # it leaves room before a time limit
+        label = f"{name}: {percent(best_goodput)} at {show_duration(best_s)}"
         axes.plot(best_s, best_goodput, "*", color=style.GREEN, ms=16, label=label, zorder=3)
     label = f"In use: {show_duration(curves.in_use_s)}"
     axes.axvline(curves.in_use_s, color=style.GREY, lw=1, label=label)

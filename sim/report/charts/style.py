@@ -6,6 +6,7 @@ import math
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 from importlib import import_module
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -174,6 +175,9 @@ def calendar_axis(axis: Axis, start: datetime | None, most: int = 6) -> None:
         moments = [each.replace(tzinfo=None) for each in dates.num2date(locator.tick_values(*ends))]
         inside = [each for each in moments if low_s <= (each - start).total_seconds() <= high_s]
         moments = inside[:: math.ceil(len(inside) / most) or 1]
+        gaps = [later - earlier for earlier, later in pairwise(moments)]
+        if gaps and min(gaps) < 0.7 * max(gaps):  # the 29th of a month would crowd the 1st
+            moments = [moments[0] + count * max(gaps) for count in range(len(moments))]
         ticks_s = [(moment - start).total_seconds() for moment in moments]
         pattern = "%d %b\n%Y" if high_s - low_s > 4 * DAY else "%H:%M\n%d %b"
         axis.set_ticks(ticks_s, [f"{moment:{pattern}}" for moment in moments])

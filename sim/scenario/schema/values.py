@@ -154,7 +154,7 @@ def _parse_blast(value: Any) -> float | str:
         return RACK
     if str(value).isalpha():
         raise ValueError(f"{quote(value)} is no count of nodes. Write one like 16, or {RACK}.")
-    return within(parse_count, 1, 10**9)(value)
+    return parse_count(value, 1, 10**9)
 
 
 def _parse_flag(value: Any) -> bool:
@@ -220,7 +220,7 @@ GpuMtbf = Annotated[
     WithJsonSchema({"type": "string", "examples": ["50000h", *PRESETS]}),
 ]
 Count = Annotated[int, Kind.COUNT, read_as(parse_count), NUMBER]
-Size = Annotated[int, Kind.COUNT, read_as(within(parse_count, 1, 10**9)), NUMBER]
+Size = Annotated[int, Kind.COUNT, read_as(partial(parse_count, least=1, most=10**9)), NUMBER]
 Blast = Annotated[int | Literal["rack"], Kind.COUNT, read_as(_parse_blast), NUMBER]
 Bytes = Annotated[
     int, Kind.WORD, read_as(parse_bytes, write_bytes), WithJsonSchema({"type": "string"})
