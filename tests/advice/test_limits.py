@@ -156,9 +156,10 @@ def test_a_small_job_may_grow_to_the_fleet_that_it_has():
     assert (plan.split.gpus, plan.split.spares, plan.sizes.for_deadline.gpus) == (8192, 4, 8192)
 
 
-def test_a_late_job_gives_up_no_time_to_write_less():
-    plan = bare_plan("8k_nvl72", SHORT, schedule=Schedule(None, 5 * DAY))
-    assert plan.recommended.interval_s == plan.today.interval_s
+def test_a_job_that_may_be_late_gives_up_no_chance_to_write_less():
+    job = {"cluster.repair_time": "12h", "simulation.runs": 30}
+    plan = bare_plan("8k_nvl72", job, schedule=Schedule(None, 64.6 * DAY))
+    assert 0.5 < plan.today.deadline_chance <= plan.recommended.deadline_chance < 0.9
 
 
 def test_a_sweep_of_racks_rounds_each_size_down_to_the_layout():

@@ -246,7 +246,7 @@ def test_peer_memory_is_found_where_warm_spares_gain_nothing_alone():
     job = {
         "cluster": {"gpus": 4096},
         "failures": {"job_mtbf": "12h"},
-        "restart": {"init": "1m", "load": "2m"},
+        "restart": {"init": "30s", "load": "2m"},
         "checkpoint": {"stall": "30s", "persist": "2m"},
         "job": {"step_time": "6s"},
         "simulation": {"runs": 10},

@@ -414,7 +414,7 @@ plan llama3_405b --deadline 75d --runs 20:
   recommended/finish_s/p90: 6973266.183
   recommended/cost/mean: 74569145.57
   recommended/deadline_chance: 0.53
-  gpus_for_deadline: 17920
+  gpus_for_deadline: 18176
   fastest_gpus: 229376.0
 
 plan 2k_shared_cluster --runs 10:

@@ -18,6 +18,8 @@ from sim.montecarlo.statistics import Spread
 from sim.scenario.loading.variants import varied
 from sim.scenario.schema.scenario import Scenario
 
+_LITTLE_CHANCE = 0.01  # of meeting a deadline, which a safer setting may cost
+
 
 @dataclass(frozen=True)
 class Outcome:
@@ -106,7 +108,8 @@ def _is_as_good(today: Outcome, recommended: Outcome) -> bool:
     """A setting may have been taken for being the safer, as a periodic save always is."""
     if today.interval_s > sawtooth.longest_s(today.job):
         return True
-    if recommended.deadline_chance is not None and recommended.deadline_chance < ON_TIME:
+    chance = recommended.deadline_chance
+    if chance is not None and chance < min(ON_TIME, (today.deadline_chance or 0) - _LITTLE_CHANCE):
         return today.interval_s < today.job.least_interval_s  # a late job has no time to give
     gain = recommended.trial.gain_over(today.trial)
     return gain.value >= -AS_GOOD - (gain.margin or 0.0) - 1e-6

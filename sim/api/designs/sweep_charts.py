@@ -26,7 +26,7 @@ _Curve = Sequence[tuple[float, Point]]  # points from left to right, each with i
 
 
 def curves(
-    figure: Figure, points: Sequence[Point], swept: dict[str, list[Any]], title: str
+    figure: Figure, points: Sequence[Point], swept: dict[str, list[Any]], title: str = "Goodput"
 ) -> None:
     """Draw goodput against the first key, with a curve for each value of the second, if any."""
     axes = figure.subplots()
