@@ -9,13 +9,14 @@ from collections import namedtuple
 from dataclasses import MISSING, fields
 from functools import cache
 from importlib import import_module
+from operator import attrgetter, call
 from pkgutil import iter_modules
-from typing import Any, get_args
+from typing import Any, get_args, get_origin
 
 import numpy as np
 from numba.extending import overload, register_jitable
 
-from sim.engine import draws, jit, rules
+from sim.engine import draws, jit, references, rules
 from sim.engine.draws import GOLDEN, GRAIN, LANE, MIX_1, MIX_2, PURPOSES
 from sim.engine.model import RUNGS, Batch, Kind, Model, RecordedFault, Records, Stretch, dtype_of
 from sim.engine.rules import phases, strikes
@@ -27,6 +28,9 @@ FIRST_HEAP_ROOM = 2**10
 EPOCHS_A_RUN = 2**44
 
 ModelTuple = namedtuple("ModelTuple", [field.name for field in fields(Model)])  # type: ignore[misc]
+_TYPES: list[Any] = [get_origin(field.type) or field.type for field in fields(Model)]
+_VALUES_OF = attrgetter(*(field.name for field in fields(Model)))
+refer_to = references.referrer({})
 
 
 def wrapping_uniform(key: int, purpose: int, index: int, attempt: int) -> float:
@@ -60,12 +64,12 @@ def live(model: Model, run: Run, tables: Tables, halt: Records) -> None:
 
 def _loop_with(constants: dict[str, Any]) -> Any:
     """`live`, with these fields of the model fixed. Inlined, each loop would slow the others."""
-    with_constants = jit.constant_setter(constants)
+    with_constants = references.referrer(constants)
 
     def loop(model: Model, run: Run, tables: Tables, halt: Records) -> None:
-        live(with_constants(model), run, tables, halt)
+        live(with_constants(model), run, refer_to(tables), halt)
 
-    return register_jitable(**jit.OPTIONS)(loop)
+    return register_jitable(**jit.CALLED)(loop)
 
 
 live_plain, live_pooled, live_rackless, live_any = map(_loop_with, LOOPS)
@@ -123,7 +127,8 @@ def _kernel_source() -> Any:
             run = runs[0]
             run.memory.epoch = place * EPOCHS_A_RUN
             run.elastic.diagnosis = place * EPOCHS_A_RUN
-            phases.start(model, run, tables, draws.run_key(seed, first + place), place)
+            key = draws.run_key(seed, first + place)
+            phases.start(refer_to(model), run, refer_to(tables), key, place)
             if loop == 0:
                 live_plain(model, run, tables, halt)
             elif loop == 1:
@@ -134,8 +139,8 @@ def _kernel_source() -> Any:
                 live_any(model, run, tables, halt)
             if run.overflowed or halt[0]:
                 return 0
-            phases.finish(model, run, tables)
-            hand_in(run, tables, place, totals, rungs, accounts)
+            phases.finish(refer_to(model), run, refer_to(tables))
+            hand_in(run, refer_to(tables), place, totals, rungs, accounts)
         return fingerprint
 
     return play_all
@@ -147,12 +152,7 @@ def _zeros(shape: type, *size: int) -> Records:
 
 def _model_tuple(model: Model) -> Any:
     """Each value in its declared type, so that one compiled version serves every scenario."""
-    values = []
-    for field in fields(model):
-        declared: Any = field.type
-        value = getattr(model, field.name)
-        values.append(declared(value) if declared in (int, float, bool) else value)
-    return ModelTuple(*values)
+    return ModelTuple._make(map(call, _TYPES, _VALUES_OF(model)))
 
 
 def _arguments(batch: Batch, heap_room: int) -> tuple[Any, ...]:
@@ -167,8 +167,8 @@ def _arguments(batch: Batch, heap_room: int) -> tuple[Any, ...]:
     )
     model = _model_tuple(batch.model)
     runs = _zeros(Run, 2)
-    fits = [all(getattr(model, name) == value for name, value in each.items()) for each in LOOPS]
-    loop = fits.index(True)
+    values = model._asdict().items()
+    loop = [constants.items() <= values for constants in LOOPS].index(True)
     return model, loop, tables, batch.halt.flag, runs, batch.seed, batch.runs.start, *results
 
 

@@ -4,35 +4,46 @@ import hashlib
 import logging
 import pickle
 import zlib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import numba
-from numba.core import caching, serialize
-from numba.extending import intrinsic
+from numba.core import caching, codegen, compiler, serialize
+
+
+class _RuleLibrary(codegen.JITCodeLibrary):  # type: ignore[misc]
+    """The code of a function that only compiled code calls, and that is finished with its caller.
+
+    Numba would optimise each on its own and make machine code of it, with all that it calls.
+    That takes longer, and what is left no longer folds a loop's constants in.
+    """
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+        self._get_module_for_linking()  # which keeps a whole copy, for callers
+        for function in self._final_module.functions:
+            if not function.is_declaration:
+                function.linkage = "available_externally"  # LLVM emits no code for these
+        super()._finalize_final_module()
+
+
+class _RuleCompiler(compiler.Compiler):  # type: ignore[misc]
+    def define_pipelines(self) -> Any:
+        self.state.library = _RuleLibrary(self.state.targetctx.codegen(), "rule")
+        return super().define_pipelines()
+
 
 # Nothing allocates, so reference counting is off: it would otherwise cost more than the rules do.
 OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
-INLINED = OPTIONS | {"forceinline": True}
+CALLED = OPTIONS | {"pipeline_class": _RuleCompiler}
+INLINED = CALLED | {"forceinline": True}
 
 _log = logging.getLogger("sim")
-
-
-def constant_setter(constants: Mapping[str, Any]) -> Any:
-    """A compiled function that returns a named tuple with these fields set to constants."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        shape = signature.return_type
-        [value] = arguments
-        for name, constant in constants.items():
-            place = shape.fields.index(name)
-            fixed = context.get_constant_generic(builder, shape[place], constant)
-            value = builder.insert_value(value, fixed, place)
-        return value
-
-    return intrinsic(lambda typing_context, shape: (shape(shape), generate))
 
 
 def fingerprint_of_engine() -> int:
@@ -59,8 +70,8 @@ class _Cache(caching.FunctionCache):  # type: ignore[misc]
     _impl_class = _Zipped
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        try:
-            found = super().load_overload(signature, context)
+        try:  # Numba would first load its whole compiler, which cached code does not need
+            found = self._load_overload(signature, context)
         except Exception:  # a damaged pickle can raise anything
             found = None
             with suppress(OSError):

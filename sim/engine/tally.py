@@ -93,6 +93,12 @@ def _numbers(records: Records) -> Floats:
     return records.view(np.float64).reshape(len(records), -1)
 
 
+def _stacked(parts: Sequence[Records]) -> Records:
+    """Joined as plain numbers, as NumPy would compare the fields of every part."""
+    numbers = np.concatenate([part.view(np.float64) for part in parts])
+    return numbers.view(parts[0].dtype)
+
+
 def _sum_rows(records: Records) -> Records:
     sums: Floats = _numbers(records).sum(axis=0)
     return sums.view(records.dtype).reshape(1, *records.shape[1:])
@@ -110,9 +116,9 @@ class Tallies:
     def join(cls, parts: Sequence[Self]) -> Self:
         """The runs of all `parts`, in order."""
         return cls(
-            np.concatenate([part.totals for part in parts]),
-            np.concatenate([part.rungs for part in parts]),
-            np.concatenate([part.accounts for part in parts]),
+            _stacked([part.totals for part in parts]),
+            _stacked([part.rungs for part in parts]),
+            _stacked([part.accounts for part in parts]),
         )
 
     def merged(self) -> "Tallies":
