@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from functools import lru_cache
 from itertools import accumulate
 
 import numpy as np
@@ -21,12 +22,14 @@ from sim.engine.model import (
     to_records,
 )
 from sim.montecarlo.prepared import ENDLESS_POOL, DrawnFaults, Prepared
+from sim.scenario.schema import sections
 from sim.scenario.schema.scenario import Rung
-from sim.scenario.schema.sections import as_lognormal
 from sim.scenario.schema.values import NEEDS
 
 MOST_CHECKPOINTS = 1e13  # beyond this, a float cannot count them
 _NO_RUNG = Rung(success=0)
+_NO_TRACE = to_records(RecordedFault, []), to_records(Stretch, [])
+_lognormal = lru_cache(sections.as_lognormal)  # a forecast asks for the same few in every draw
 
 
 def check_countable(job: Prepared, interval_s: float) -> None:
@@ -49,8 +52,8 @@ def _core_model(job: Prepared, interval_s: float) -> Model:
     lightest = job.recovery.in_process or _NO_RUNG
     middle = job.recovery.replace_node or job.recovery.drop_replica or _NO_RUNG
     for_a_node = FULL_RESTART if middle is _NO_RUNG else REPLACE_NODE
-    attribution = as_lognormal(job.attribution.time)
-    first, second = as_lognormal(lightest.time), as_lognormal(middle.time)
+    attribution = _lognormal(job.attribution.time)
+    first, second = _lognormal(lightest.time), _lognormal(middle.time)
     reschedule, init, load = job.restart.parts
     model = Model(
         nodes=job.nodes,
@@ -112,7 +115,7 @@ def model_of(job: Prepared, interval_s: float) -> Model:
     if racks := job.racks:
         model = replace(model, blocks=job.blocks, block_nodes=racks.block, rack_nodes=racks.nodes)
     if job.racks or job.spares is not None:
-        repair = job.repair_time or as_lognormal(0.0)
+        repair = job.repair_time or _lognormal(0.0)
         model = replace(
             model,
             tracks_nodes=True,
@@ -167,8 +170,7 @@ def _kinds(job: Prepared) -> Records:
 def batch_of(job: Prepared, interval_s: float, runs: range) -> Batch:
     """All that an engine needs to play `runs` of `job`."""
     seed = job.simulation.seed
-    trace = to_records(RecordedFault, [])
-    stretches = to_records(Stretch, [])
+    trace, stretches = _NO_TRACE
     if job.replay:
         trace, stretches = job.replay.for_runs(seed, runs, job.duration_s)
     samples_s = np.zeros(0)

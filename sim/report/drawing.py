@@ -45,6 +45,7 @@ _SETTINGS: Any = {
     "axes.titlesize": 11,
     "axes.titleweight": "bold",
     "axes.titlelocation": "left",
+    "axes.titley": 1.0,  # nothing stands above our axes, and looking takes a tenth of the time
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.grid": True,
