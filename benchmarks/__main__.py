@@ -5,7 +5,7 @@ import sys
 
 from benchmarks import commands, engines, logs
 from benchmarks.first_answer import first_answer
-from benchmarks.measure import missed
+from benchmarks.measure import missed, time_the_yardstick
 
 GROUPS = {
     "simpy": engines.simpy_engine,
@@ -28,5 +28,6 @@ if __name__ == "__main__":
         sys.exit(f"No benchmark {', '.join(unknown)}. Choose from {', '.join(GROUPS)}.")
     print(f"Python {platform.python_version()} on {platform.machine()}")
     for group in sys.argv[1:] or GROUPS:
+        time_the_yardstick()
         GROUPS[group]()
     sys.exit(bool(missed))

@@ -2,6 +2,7 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from statistics import median
+from timeit import repeat
 
 import sim
 from benchmarks import textbook
@@ -144,15 +145,19 @@ def compiled_engine():
     job = result.job
     times_s = job.core.mtbf_s, result.interval_s, job.stall_s, job.core.restart_cost_s
 
-    def bare_loop(seed=0):
-        return bare.compiled(np.random.default_rng(seed), *times_s, job.duration_s, 100_000)[0]
+    def faults_with(rng, runs=100_000):
+        return bare.compiled(rng, *times_s, job.duration_s, runs)[0]
+
+    # A generator whose state lies at the end of a page halves the speed, which would flatter us.
+    rngs = [np.random.default_rng(seed) for seed in range(8)]
+    rngs.sort(key=lambda rng: min(repeat(lambda: faults_with(rng, 1000), number=1)))
 
     def two_bare_loops():
         with ThreadPoolExecutor(2) as pool:
-            return sum(pool.map(bare_loop, (0, 1)))
+            return sum(pool.map(faults_with, rngs[:2]))
 
     loop, one, loops, two, fourfold, memory, memory_on_simpy = interleaved(
-        bare_loop,
+        lambda: faults_with(rngs[0]),
         faults_of("16k_blocking", 30_000, engine="compiled"),
         two_bare_loops,
         faults_of("16k_blocking", 60_000, engine="compiled", workers=2),
@@ -162,7 +167,7 @@ def compiled_engine():
     )
     report("Compiled engine, 16k_blocking", median(one), "faults/s")
     report("Bare Numba loop", median(loop), "faults/s")
-    report_ratio("Ours over the bare loop", one, loop, at_least=1 / 8)
+    report_ratio("Ours over the bare loop, where the aim is 0.25", one, loop, at_least=1 / 8)
     report("Compiled engine, 16k_in_memory", median(memory), "faults/s")
     report_ratio("The same, over the SimPy engine", memory, memory_on_simpy, at_least=100)
     our_gain = [both / single for both, single in zip(two, one, strict=True)]

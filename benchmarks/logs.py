@@ -6,7 +6,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from benchmarks.measure import command, report
+from benchmarks.measure import command, report, report_time
 
 START_AT = 1_777_600_000
 SAVE_EVERY = 2000
@@ -67,6 +67,6 @@ def measuring():
             tenth_s, _ = command("measure", str(path))
             write(path, megabytes, *kind)
             seconds, peak = command("measure", str(path))
-            report(f"measure on {megabytes:,} MB of {name}", seconds, "s", at_most=60)
+            report_time(f"measure on {megabytes:,} MB of {name}", seconds, "s", at_most=60)
             report("Its peak memory", peak, "MB", at_most=300)
             report("Its time over that for a tenth", seconds / tenth_s, "times", at_most=12)

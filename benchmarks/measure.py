@@ -6,10 +6,17 @@ import sys
 import tempfile
 import time
 
+import numpy as np
+
 import sim
 
 REPEATS = 15
 missed = []
+
+# A target in seconds is for a quiet host. This fixed work tells how much slower the host is now.
+_YARDSTICK = "sorted({str(number): number for number in range(500_000)})"
+QUIET_YARDSTICK_S = 0.18
+_yardsticks_s = []
 
 # A small go-between, as a child's peak memory starts from that of its parent.
 _TIMER = """
@@ -26,12 +33,33 @@ def report(name, value, unit="", at_least=None, at_most=None):
     if at_least is not None:
         target, met = f"at least {at_least:g}", value >= at_least
     if at_most is not None:
-        target, met = f"at most {at_most:g}", value <= at_most
+        target, met = f"at most {at_most:.3g}", value <= at_most
     outcome = "ok" if met else "MISSED"
     shown = f"{value:,.0f}" if value >= 1000 else f"{value:.3g}"
     print(f"{name:<66}{shown:>12} {unit:<9}{target:<15}{target and outcome}", flush=True)
     if not met:
         missed.append(name)
+
+
+def time_the_yardstick():
+    """Note how long the yardstick takes on two cores at once, as the median of three."""
+
+    def once():
+        started = time.perf_counter()
+        for process in [subprocess.Popen([sys.executable, "-c", _YARDSTICK]) for _ in range(2)]:
+            process.wait()
+        return time.perf_counter() - started
+
+    _yardsticks_s.append(statistics.median(once() for _ in range(3)))
+
+
+def report_time(name, value, unit, at_most):
+    """Report a time just taken. Its target stretches as much as the yardstick, before or after."""
+    time_the_yardstick()
+    slowness = max(_yardsticks_s[-2:]) / QUIET_YARDSTICK_S
+    report(name, value, unit, at_most=at_most * max(slowness, 1))
+    if slowness > 1:
+        print(f"    The target is {at_most:g} {unit}, and the host is {slowness:.2f} times slower.")
 
 
 def report_ratio(name, above, below, **target):
@@ -72,7 +100,12 @@ def command(*arguments):
     return seconds, peak * bytes_a_unit / 1e6
 
 
+def in_turns(*commands):
+    """The figures of `command` for each list of arguments, as medians of three rounds of all."""
+    rounds = [[command(*arguments) for arguments in commands] for _ in range(3)]
+    return np.median(rounds, axis=0).tolist()
+
+
 def typical(*arguments):
     """`command`, as the median of three."""
-    figures = zip(*(command(*arguments) for _ in range(3)), strict=True)
-    return [statistics.median(each) for each in figures]
+    return in_turns(arguments)[0]
