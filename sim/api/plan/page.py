@@ -1,6 +1,7 @@
 """The page of `plan`: one screen for the terminal, and everything behind it for the report."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from sim.advice.doubts.forecast import ON_TIME
 from sim.advice.plan import Plan
@@ -14,15 +15,18 @@ from sim.scenario.schema.scenario import Scenario
 
 def page(plan: Plan, given: Scenario) -> Page:
     """What to change and what that saves, what to build next, and settings to paste."""
-    title = _title(plan)
-    brief, warnings = screen.fitted(plan, title)
-    blocks: list[Block] = [Brief(brief), Detail(list(_report(plan, given)))]
+    whole = report_page(plan, given)
+    brief, warnings = screen.fitted(plan, whole.title)
+    return replace(whole, blocks=[Brief(brief), *whole.blocks], warnings_on_screen=warnings)
+
+
+def report_page(plan: Plan, given: Scenario) -> Page:
+    """The page without the terminal's screen, which is slow to fit."""
+    blocks = [Detail(list(_report(plan, given)))]
     summary = [*decision.summary(plan), *sizes.summary(plan), *roadmap.summary(plan)]
     summary += [note.text for note in doubts.notes(plan)]
     cards = list(decision.cards(plan))
-    return Page(
-        title, blocks, plan.warnings, summary=summary, cards=cards, warnings_on_screen=warnings
-    )
+    return Page(_title(plan), blocks, plan.warnings, summary=summary, cards=cards)
 
 
 def _report(plan: Plan, given: Scenario) -> Iterator[Block]:

@@ -18,7 +18,7 @@ from sim.advice.settings.timeout import NewTimeout, TimeoutAdvice
 from sim.advice.sizes.scaling import Size
 from sim.advice.sizes.split import Split
 from sim.advice.tuning.trial import why_simulated
-from sim.api.plan.page import page
+from sim.api.plan.page import page, report_page
 from sim.base.internal import INTERNAL
 from sim.base.messages import Message
 from sim.report.formatting import percent, short
@@ -123,6 +123,10 @@ class PlanResult(Result):
     def page(self) -> Page:
         """What the command shows."""
         return page(self.plan, self.scenario)
+
+    def report_page(self) -> Page:
+        """The page with all of its charts."""
+        return report_page(self.plan, self.scenario)
 
     def headline(self) -> str:
         """The answer, in a few words."""

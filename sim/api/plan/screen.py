@@ -113,9 +113,10 @@ def fitted(plan: Plan, title: str) -> tuple[list[Block], int]:
     pasted = [block.text for block in parts["paste"] if isinstance(block, Code)]
     if len("".join(pasted).splitlines()) > MOST_PASTED:
         parts["paste"], parts["notes"] = [_LINES_IN_THE_REPORT], []  # never a part of them
-    for spared in _SPARED_IN_ORDER:
-        if parts[spared] and not fits(warnings):
-            parts[spared] = [_NOTES_IN_THE_REPORT] if spared == "notes" else []
+    for spared in filter(parts.get, _SPARED_IN_ORDER):
+        if fits(warnings):
+            return shown(), warnings
+        parts[spared] = [_NOTES_IN_THE_REPORT] if spared == "notes" else []
     while warnings and not fits(warnings):
         warnings -= 1
     if pasted and not fits(warnings):
