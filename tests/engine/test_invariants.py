@@ -1,6 +1,7 @@
 """Random scenarios against what must always hold."""
 
 from collections import Counter
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ from hypothesis import example, given, settings
 import sim
 from sim.base.ledger import PARTS
 from sim.engine import compiled, story, timeline
+from sim.engine.state import new_tables
 from sim.montecarlo.inputs import batch_of
 from sim.montecarlo.preparing import prepare
 from tests.helpers import run
@@ -18,6 +20,34 @@ from tests.strategies import scenarios
 def batch(data, runs):
     job = prepare(sim.load(data))
     return batch_of(job, job.asked_interval, range(runs))
+
+
+class Bounded:
+    """A table that refuses an index outside it. Compiled code would use other memory instead."""
+
+    def __init__(self, items, size):
+        self.items, self.size = items, size
+
+    def __len__(self):
+        return self.size
+
+    def __getitem__(self, index):
+        assert 0 <= index < self.size
+        return self.items[index]
+
+    def __setitem__(self, index, item):
+        assert 0 <= index < self.size
+        self.items[index] = item
+
+
+def bounded_tables(model, given, heap_room, dense, sparse):
+    kinds, trace, stretches, samples_s = given
+    kinds, trace, samples_s = (Bounded(each, len(each)) for each in (kinds, trace, samples_s))
+
+    def blank(item, size):
+        return Bounded(sparse(item, size), size)
+
+    return new_tables(model, (kinds, trace, stretches, samples_s), heap_room, blank, blank)
 
 
 @settings(max_examples=200)
@@ -60,9 +90,11 @@ def test_the_ledger_matches_the_end_the_losses_and_the_timeline(data):
         "recovery": {"drop_replica": {"time": 0, "gpus": 8}},
     }
 )
-def test_both_engines_give_the_same_tally(data):
+def test_both_engines_give_the_same_tally_and_stay_within_their_tables(data):
     runs = batch(data, 4)
-    slow, quick = story.simulate(runs), compiled.simulate(runs)
+    with patch.object(story, "new_tables", bounded_tables):
+        slow = story.simulate(runs)
+    quick = compiled.simulate(runs)
     slack = 1e-9 * slow.per_run("wall").max()
     for name in ("totals", "rungs", "accounts"):
         ours, theirs = (getattr(each, name).view(np.float64) for each in (slow, quick))
