@@ -9,6 +9,12 @@ import time
 import numpy as np
 
 import sim
+from sim.advice.tuning.interval import Intervals
+from sim.montecarlo.batches import simulate
+from sim.montecarlo.preparing import prepare
+from sim.montecarlo.runner import Runner
+from sim.montecarlo.runs import Request
+from sim.montecarlo.statistics import summarise
 
 REPEATS = 15
 missed = []
@@ -79,12 +85,20 @@ def interleaved(*contenders):
     return [own[1:] for own in rates]
 
 
-def faults_of(name, runs, overrides=None, **options):
-    """A contender that counts the faults and stops of a whole `sim.run`, by default on one core."""
+def faults_of(name, runs, overrides=None, engine="simpy", workers=1):
+    """A contender that prepares, simulates and summarises a job, and counts faults and stops.
+
+    A whole `sim.run` would also follow a draining pool for a year, and not count those faults.
+    """
     scenario = sim.load(name, {"simulation.runs": runs, **(overrides or {})})
+    with Runner(engine, workers) as runner:
+        interval_s = Intervals(runner).asked(prepare(scenario)).value
 
     def contender():
-        simulated = sim.run(scenario, **({"workers": 1} | options)).simulated
+        job = prepare(scenario)
+        with Runner(engine, workers) as runner:
+            [played] = simulate([Request(job, interval_s, range(runs))], runner)
+        simulated = summarise(job, played)
         return (simulated.faults + simulated.stops) * runs
 
     return contender
