@@ -77,7 +77,7 @@ class _Cache(caching.FunctionCache):  # type: ignore[misc]
             with suppress(OSError):
                 self.flush()
         if found is None:
-            _log.warning("Compiling the fast engine, which takes some seconds. It is then cached.")
+            _log.warning("Compiling the fast engine, once. This takes about half a minute.")
         return found
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
