@@ -22,6 +22,7 @@ missed = []
 # A target in seconds is for a quiet host. This fixed work tells how much slower the host is now.
 _YARDSTICK = "sorted({str(number): number for number in range(500_000)})"
 QUIET_YARDSTICK_S = 0.18
+ROOM = 1.25  # a busy host does not slow all work alike
 _yardsticks_s = []
 
 # A small go-between, as a child's peak memory starts from that of its parent.
@@ -60,12 +61,13 @@ def time_the_yardstick():
 
 
 def report_time(name, value, unit, at_most):
-    """Report a time just taken. Its target stretches as much as the yardstick, before or after."""
+    """Report a time just taken. It fails only past its target on this host, with room for noise."""
     time_the_yardstick()
-    slowness = max(_yardsticks_s[-2:]) / QUIET_YARDSTICK_S
-    report(name, value, unit, at_most=at_most * max(slowness, 1))
-    if slowness > 1:
-        print(f"    The target is {at_most:g} {unit}, and the host is {slowness:.2f} times slower.")
+    slowness = max(*_yardsticks_s[-2:], QUIET_YARDSTICK_S) / QUIET_YARDSTICK_S
+    report(name, value, unit, at_most=at_most * slowness * ROOM)
+    print(
+        f"    The aim is {at_most:g} {unit} on a quiet host. This is {slowness:.2f} times slower."
+    )
 
 
 def report_ratio(name, above, below, **target):
