@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 
 from sim.base.units import HOUR, parse_duration, show_duration
 from sim.fleet import estimates
-from sim.scenario.schema import drift
 from sim.scenario.schema.presets import PRESETS
 
 PRESET = "llama3"
@@ -48,7 +47,6 @@ def borrowed_rate(why: str, quiet_gpu_time_s: float) -> Iterator[Setting]:
         yield placeholder("failures.gpu_mtbf", PRESET, origin)
         return
     yield placeholder("failures.gpu_mtbf", f"{least_s / HOUR:.6g}h", f"{why}; this is that bound")
-    yield placeholder("failures.drift", f"{drift.BORROWED:g}", "as wide as for a borrowed rate")
 
 
 def quoted(name: str) -> str:

@@ -126,7 +126,8 @@ def test_a_limit_that_cannot_hold_is_refused(name, overrides, message):
 
 def test_a_design_that_a_higher_rate_ruins_does_not_win():
     vary = {"cluster.racks.used": [18], "cluster.racks.spare": [12, 16]}
-    result = sim.sweep(sim.load("8k_nvl72", {"simulation.runs": 20}), vary, workers=1)
+    job = sim.load("8k_nvl72", {"simulation.runs": 20, "failures.drift": 2})
+    result = sim.sweep(job, vary, workers=1)
     few, many = (point.finish_s for point in result.points)
     assert few.p50 < many.p50 < many.mean < few.mean
     assert (result.winners.fastest, result.winners.cheapest) == ([1], [1])

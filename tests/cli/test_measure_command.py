@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 import sim
+from sim.advice.doubts.draws import drift_of
 from tests.helpers import ROOT, shared
 
 EXAMPLE = ROOT / "docs/synthetic_train.log"
@@ -55,8 +56,7 @@ def test_no_fault_borrows_a_preset_that_is_assumed(cli):
 def test_a_long_time_without_a_fault_rules_the_preset_out(cli):
     scenario = written(cli, log(*((3600 * n, f"step {n} loss 1") for n in range(1, 101))), 10_000)
     assert scenario.failures.gpu_mtbf == pytest.approx(10**6 * 3600 / 3.68888, rel=1e-5)
-    assert scenario.failures.drift == 3
-    assert {"failures.gpu_mtbf", "failures.drift"} <= set(scenario.assumed)
+    assert drift_of(scenario) == 3
 
 
 def test_even_one_fault_is_written_as_observed(cli):

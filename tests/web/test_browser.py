@@ -199,7 +199,7 @@ def test_the_forecast_follows_the_dates_and_a_range_locks_its_slider(visit):
 
 def test_the_plan_follows_and_is_marked_while_it_is_out_of_date(visit):
     page = visit(interval="6h", yaml=SHORT)
-    expect(page.locator("#first")).to_contain_text("checkpoint interval from 6 h to 24.7 min")
+    expect(page.locator("#first")).to_contain_text("checkpoint interval from 6 h to 23.8 min")
     expect(page.locator("#plan")).to_contain_text("Asynchronous checkpoints")
     page.route("**/plan", lambda route: None)
     with page.expect_request("**/plan"):

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from sim.advice.changes.change import Change
-from sim.advice.doubts.draws import MTBF_KEYS, drift_of
+from sim.advice.doubts.draws import MTBF_KEYS, drift_of, is_borrowed
 from sim.advice.settings import notice
 from sim.advice.tuning.trial import Overrides
 from sim.base.units import SHORTEST_S, write_duration
@@ -75,7 +75,7 @@ def fewer_failures(scenario: Scenario, job: Prepared, kept: float) -> Overrides:
         return {"failures.trace.keep": trace.keep * kept}
     key = next(key for key in (*MTBF_KEYS, *_EXPOSURES) if value_at(scenario, key))
     overrides: Overrides = {key: scaled(scenario, key, 1 / kept)}
-    if scenario.preset:  # it is no surer for being changed
+    if is_borrowed(scenario):  # it is no surer for being changed
         overrides["failures.drift"] = drift_of(scenario)
     return overrides
 

@@ -20,9 +20,20 @@ MTBF_KEYS = ("failures.gpu_mtbf", "failures.job_mtbf")
 _HALVINGS = 8  # of a draw that makes no sound job, before the middle stands in for it
 
 
+def is_borrowed(scenario: Scenario) -> bool:
+    """Whether the MTBF is one number that is not the fleet's own: a preset, or an assumed one."""
+    if _rate_is_a_range(scenario):
+        return False
+    return bool(scenario.preset) or any(map(scenario.is_assumed, MTBF_KEYS))
+
+
+def _rate_is_a_range(scenario: Scenario) -> bool:
+    return any(each.key in MTBF_KEYS for each in scenario.ranges)
+
+
 def drift_of(scenario: Scenario) -> float:
     """The scenario's `failures.drift`, or its default."""
-    return scenario.failures.drift or (drift.BORROWED if scenario.preset else drift.USUAL)
+    return scenario.failures.drift or (drift.BORROWED if is_borrowed(scenario) else drift.USUAL)
 
 
 def middle_and_sigma(scenario: Scenario) -> tuple[Prepared, float]:
@@ -33,7 +44,7 @@ def middle_and_sigma(scenario: Scenario) -> tuple[Prepared, float]:
     """
     job = prepare(scenario).entered_at_random()
     seen = scenario.failures.observed.failures if scenario.failures.observed else 0
-    if any(each.key in MTBF_KEYS for each in scenario.ranges):
+    if _rate_is_a_range(scenario):
         return job, 0.0
     if replay := job.replay:
         seen = len(replay.recording.faults)
