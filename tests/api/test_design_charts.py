@@ -1,8 +1,11 @@
 """What `compare` and `sweep` draw."""
 
+from itertools import pairwise
+
 import pytest
 
 import sim
+from sim.report.charts import style
 
 FEW = {"simulation.runs": 4}
 LLAMA = sim.load("llama3_405b", FEW | {"workload.tokens": "1.56T"})
@@ -49,3 +52,20 @@ def test_different_jobs_are_drawn_by_the_cost_of_useful_work():
     [axes] = result.figures()["time_and_money"].axes
     costs = [each.cost_per_useful_gpu_hour for each in result.scenarios]
     assert [bar.get_width() for bar in axes.patches] == costs
+
+
+def test_each_panel_marks_its_own_winner():
+    result = sim.sweep(LLAMA, {"cluster.gpus": [8192, 16384, 65536]}, workers=1)
+    finish, cost = result.figures()["time_and_money"].axes
+    for axes, row in (finish, 2), (cost, 0):
+        green = [line for line in axes.lines if line.get_color() == style.GREEN]
+        assert {line.get_ydata()[0] for line in green} == {row}
+
+
+def test_sums_in_a_named_currency_do_not_collide():
+    job = {"job.work": "30d", "cluster.gpu_hour_price": 2.5, "cluster.currency": "EUR"}
+    result = sim.sweep(sim.load("16k_async", FEW | job), {"checkpoint.stall": "2s..10m/6log"})
+    _, cost = result.figures()["time_and_money"].axes
+    assert len(ticks(cost)) > 2
+    boxes = [label.get_window_extent() for label in cost.get_xticklabels()]
+    assert not any(left.overlaps(right) for left, right in pairwise(boxes))

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from sim.api.designs.ranking import Winner
 from sim.api.designs.winners import Designs, unit_cost
 from sim.montecarlo.statistics import Spread
 from sim.report.charts import style
@@ -32,11 +33,10 @@ def chart(designs: Designs, places: Sequence[int]) -> Iterator[Chart]:
     has_cost &= any(each.cost_per_useful_gpu_hour for each in shown)
     if not has_finish and not has_cost:
         return
-    caption = "Further left is better."
-    if designs.ranking.is_race and designs.stressed():
-        caption += " The winners are green."
+    caption = "Further left is better. A design that is named earliest or cheapest is green there."
     if has_finish:
         caption += " A dot is the likely outcome, and its line runs to that of 9 times in 10."
+        caption += " An arrow runs on past the axis."
     draw = partial(_draw, designs=designs, places=places, has_finish=has_finish, has_cost=has_cost)
     yield Chart("time_and_money", caption, draw, (CHART_WIDTH, 1.7 + 0.36 * len(places)))
 
@@ -46,9 +46,8 @@ def _draw(
 ) -> None:
     [panels] = figure.subplots(1, has_finish + has_cost, sharey=True, squeeze=False)
     shown = [designs.designs[place] for place in places]
-    winners = designs.stressed() if designs.ranking.is_race else set()
-    colours = [style.GREEN if place in winners else style.BLUE for place in places]
     if has_finish:
+        colours = _colours(places, designs.ranking.fastest)
         deadline_s = designs.schedule.deadline_s
         _rows(panels[0], [each.finish_s for each in shown], colours, deadline_s)
         panels[0].set_title("Finish")
@@ -57,10 +56,13 @@ def _draw(
             panels[0].set_xlabel(panels[0].get_xlabel().split()[0])
     if has_cost:
         [currency] = designs.ranking.currencies
+        colours = _colours(places, designs.ranking.cheapest)
         if has_finish:
             _rows(panels[-1], [each.cost for each in shown], colours)
             panels[-1].set_title("Cost")
-            panels[-1].xaxis.set_major_formatter(lambda sum_, _: rough_money(sum_, currency, 4))
+            panels[-1].xaxis.set_major_formatter(
+                lambda sum_, _: rough_money(sum_, currency, 4).replace(" ", "\n")
+            )
         else:
             costs = [each.cost_per_useful_gpu_hour or 0 for each in shown]
             bars = panels[-1].barh(range(len(shown)), costs, 0.6, color=colours)
@@ -76,9 +78,13 @@ def _draw(
         style.legend_below(figure, columns=1)
 
 
+def _colours(places: Sequence[int], winner: Winner | None) -> list[str]:
+    return [style.GREEN if winner and place == winner.place else style.BLUE for place in places]
+
+
 def _end(values: Sequence[float]) -> float:
     """Where an axis ends at the latest, so that a design that hardly runs squashes no other."""
-    return 1.5 * float(np.quantile(values, 0.75, method="higher"))
+    return 2.5 * float(np.quantile(values, 0.75, method="higher"))
 
 
 def _rows(

@@ -55,7 +55,8 @@ def finish_and_cost(
 
 def _date(schedule: Schedule, seconds: float) -> str:
     moment = schedule.at(seconds)
-    return f"{moment:%d %b %Y}" if moment else ""
+    [length] = style.time_labels([seconds])
+    return f"{moment:%d %b %Y} ({length})" if moment else ""
 
 
 def _curve(

@@ -5,11 +5,10 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 from datetime import datetime, timedelta
-from importlib import import_module
-from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from dateutil import rrule
 
 from sim.base.units import DAY, HOUR, MINUTE, YEAR
 
@@ -52,6 +51,12 @@ _ROUND_STEPS = [
 ]
 _SHORT_UNITS = {"y": YEAR, "d": DAY, "h": HOUR, "min": MINUTE}
 _TIME_UNITS = {"days": DAY, "hours": HOUR, "minutes": MINUTE}
+_CALENDAR_TICKS = {  # by the days from which an axis has room for two or more
+    3 * 366: "FREQ=YEARLY;BYYEARDAY=1",
+    75: "FREQ=MONTHLY;BYMONTHDAY=1",
+    15: "FREQ=WEEKLY;BYDAY=MO",
+}
+_DATE = "%d %b\n%Y"
 _TICKS_AN_INCH = 1.2  # on a logarithmic axis, whose labels are long
 _LEGEND_INCHES = (0.6, 0.075)  # for an entry's mark, and for each character of its label
 
@@ -74,7 +79,7 @@ def _legend_inches(labels: Sequence[str], columns: int) -> float:
 def time_axis(axis: Axis, low_s: float, high_s: float, most: int = 10) -> None:
     """Make `axis` logarithmic, with at `most` so many ticks, at round times."""
     ticks = _growing_ticks(low_s, high_s)
-    _log_axis(axis, ticks, _time_labels(ticks), most)
+    _log_axis(axis, ticks, time_labels(ticks), most)
 
 
 def time_axis_of_cells(axis: Axis, times_s: Sequence[float], most: int) -> None:
@@ -83,7 +88,7 @@ def time_axis_of_cells(axis: Axis, times_s: Sequence[float], most: int) -> None:
     if 3 * np.median(times_s) > times_s[0] + times_s[-1]:
         ticks = _even_ticks(times_s[0], times_s[-1], most)
     ticks = ticks[:: math.ceil(len(ticks) / most)]
-    axis.set_ticks(np.interp(ticks, times_s, range(len(times_s))), _time_labels(ticks), fontsize=8)
+    axis.set_ticks(np.interp(ticks, times_s, range(len(times_s))), time_labels(ticks), fontsize=8)
 
 
 def _growing_ticks(low_s: float, high_s: float) -> list[float]:
@@ -94,7 +99,7 @@ def _growing_ticks(low_s: float, high_s: float) -> list[float]:
 def linear_time_axis(axis: Axis, low_s: float, high_s: float, most: int = 7) -> None:
     """Give a linear `axis` of seconds at `most` so many ticks, at round times."""
     ticks = _even_ticks(low_s, high_s, most)
-    axis.set_ticks(ticks, _time_labels(ticks))
+    axis.set_ticks(ticks, time_labels(ticks))
 
 
 def _even_ticks(low_s: float, high_s: float, most: int) -> list[float]:
@@ -104,7 +109,7 @@ def _even_ticks(low_s: float, high_s: float, most: int) -> list[float]:
     return [count * step_s for count in counts] if high_s > low_s and counts else [low_s]
 
 
-def _time_labels(ticks_s: Sequence[float]) -> list[str]:
+def time_labels(ticks_s: Sequence[float]) -> list[str]:
     """Each in the largest unit of which it is a whole number, or else in seconds."""
 
     def label(seconds: float) -> str:
@@ -161,24 +166,30 @@ def time_unit(seconds: float) -> tuple[str, float]:
     return "seconds", 1
 
 
+def _round_moments(low: datetime, high: datetime, most: int) -> tuple[list[datetime], str]:
+    """At `most` so many ticks of the calendar or the clock, and the pattern of their labels."""
+    midnight = low.replace(hour=0, minute=0, second=0, microsecond=0)
+    for least_days, rule in _CALENDAR_TICKS.items():
+        if (high - low).days >= least_days:
+            days = rrule.rrulestr(rule, dtstart=midnight).between(low, high, inc=True)
+            return days[:: math.ceil(len(days) / most)], _DATE
+    low_s, high_s = ((end - midnight).total_seconds() for end in (low, high))
+    ticks_s = _even_ticks(low_s, high_s, most)
+    moments = [midnight + timedelta(seconds=tick_s) for tick_s in ticks_s]
+    if any(tick_s % MINUTE for tick_s in ticks_s):
+        return moments, "%H:%M:%S\n%d %b"
+    return moments, "%H:%M\n%d %b" if any(tick_s % DAY for tick_s in ticks_s) else _DATE
+
+
 def calendar_axis(axis: Axis, start: datetime | None, most: int = 6) -> None:
     """Give a linear axis of seconds since the start round ticks: dates, if the start is known."""
     from matplotlib import ticker
 
-    dates: Any = import_module("matplotlib.dates")  # it has no types
-
     low_s, high_s = axis.get_view_interval()
     if start and start.year + high_s / YEAR < datetime.max.year:
-        locator = dates.AutoDateLocator(minticks=3, maxticks=11)
-        ends = (start + timedelta(seconds=float(seconds)) for seconds in (low_s, high_s))
-        moments = [each.replace(tzinfo=None) for each in dates.num2date(locator.tick_values(*ends))]
-        inside = [each for each in moments if low_s <= (each - start).total_seconds() <= high_s]
-        moments = inside[:: math.ceil(len(inside) / most) or 1]
-        gaps = [later - earlier for earlier, later in pairwise(moments)]
-        if gaps and min(gaps) < 0.7 * max(gaps):  # the 29th of a month would crowd the 1st
-            moments = [moments[0] + count * max(gaps) for count in range(len(moments))]
+        low, high = (start + timedelta(seconds=float(seconds)) for seconds in (low_s, high_s))
+        moments, pattern = _round_moments(low, high, most)
         ticks_s = [(moment - start).total_seconds() for moment in moments]
-        pattern = "%d %b\n%Y" if high_s - low_s > 4 * DAY else "%H:%M\n%d %b"
         axis.set_ticks(ticks_s, [f"{moment:{pattern}}" for moment in moments])
     else:
         unit, unit_s = time_unit(high_s)
