@@ -179,7 +179,11 @@ class Plan:
     @cached_property
     def _outcomes(self) -> tuple[Outcome, Outcome]:
         deadline_s = self.schedule.deadline_s
-        return decision.decide(self._checked, self._recommendation, deadline_s, self.tuner)
+        today, best = decision.decide(self._checked, self._recommendation, deadline_s, self.tuner)
+        if self.cannot_run:  # what builds on it, like another size, may run and needs all its runs
+            runs = {"simulation.runs": self.scenario.simulation.runs}
+            best = replace(best, scenario=varied(best.scenario, runs))
+        return today, best
 
     @property
     def evidence(self) -> Searches:

@@ -61,6 +61,8 @@ def test_a_trace_that_is_shorter_than_the_job_is_only_a_count(tmp_path):
     [
         ({"failures.gpu_mtbf": "5y"}, 2),
         ({"failures.gpu_mtbf": "llama3"}, 3),
+        ({"failures.gpu_mtbf": "5y", "assumed": ["failures"]}, 3),
+        ({"failures.job_mtbf": "5h", "assumed": ["failures.job_mtbf"]}, 3),
         ({"failures.gpu_mtbf": "llama3", "failures.drift": 1.5}, 1.5),
         ({"failures.gpu_mtbf": "2y to 50y"}, 5),
         (
@@ -136,8 +138,11 @@ def test_a_step_of_the_roadmap_has_the_chance_of_the_job_that_it_makes():
     assert result.recommended.deadline_chance < 0.2 < 0.8 < result.roadmap[-1].deadline_chance
 
 
-def test_fewer_failures_are_no_surer():
-    borrowed = sim.load(SMALLEST, {"failures.gpu_mtbf": "llama3"})
+@pytest.mark.parametrize(
+    "rate", [{"failures.gpu_mtbf": "llama3"}, {"failures.gpu_mtbf": "5y", "assumed": ["failures"]}]
+)
+def test_fewer_failures_are_no_surer(rate):
+    borrowed = sim.load(SMALLEST, rate)
     [lever] = [each for each in sim.plan(borrowed, roadmap=False).levers if each.id == "failures/2"]
     assert draws.drift_of(lever.scenario) == 3
 
@@ -182,3 +187,17 @@ def test_a_sweep_may_vary_a_range():
     scenario = sim.load(SMALLEST, {"job.work": "2d", "simulation.runs": 20})
     narrow, wide = sim.sweep(scenario, {"restart.init": "9m to 10m,1m to 90m"}, workers=1).points
     assert wide.finish_s.p90 > 1.1 * narrow.finish_s.p90
+
+
+def test_a_job_that_cannot_run_gets_the_same_size_for_its_deadline_as_one_that_can():
+    model = {"parameters": "405B", "tokens": "15.6T", "gpu": "h100", "mfu": "40%"}
+    job = {"workload": model, "job.duration": None}
+    hopeless, sound = (
+        sim.plan(
+            sim.load("16k_blocking", job | {"cluster.gpus": gpus}), deadline="88d", roadmap=False
+        )
+        for gpus in (2**22, 2**14)
+    )
+    assert hopeless.today.goodput < 0.01
+    assert hopeless.recommended.scenario.simulation == sound.recommended.scenario.simulation
+    assert hopeless.gpus_for_deadline == sound.gpus_for_deadline

@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 import sim
+from sim.advice.doubts.draws import drift_of
 from sim.advice.money.schedule import Schedule
 from sim.advice.plan import Plan
 from sim.api.calculator import glance as calculator
@@ -318,6 +319,16 @@ def test_a_job_that_never_saves_has_no_interval_in_its_headline(post):
     answer = post("/answer?hurry", replica="512", yaml=short).json
     assert answer["title"].endswith("goodput with no checkpoint to storage")
     assert "rule of thumb" not in html_of(answer)
+
+
+def test_work_that_ends_before_a_checkpoint_has_no_interval_in_its_headline(post):
+    answer = post("/answer?hurry", gpus="64", work="3h").json
+    assert answer["title"].endswith("goodput with no checkpoint to storage")
+
+
+def test_the_rate_that_the_page_opens_with_drifts_as_a_borrowed_one():
+    assert drift_of(form.read_form({"gpus": "8192"}).scenario) == 3
+    assert drift_of(form.read_form({"mtbf": "10y"}).scenario) == 2
 
 
 def test_the_note_on_derived_times_says_what_measure_is(post):

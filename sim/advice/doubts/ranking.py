@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from sim.advice.doubts import draws
@@ -56,7 +56,8 @@ def rank(scenario: Scenario, middle: Trial, duration_s: float, tuner: Tuner) -> 
 
     def goodput(job: Prepared) -> float:
         interval_s = draws.interval_in(job, middle.job, middle.interval_s)
-        return tuner.trial(job.lasting(duration_s), interval_s).goodput
+        sampled = replace(job.lasting(duration_s), simulation=middle.job.simulation)
+        return tuner.trial(sampled, interval_s).goodput
 
     def finish_s(job: Prepared) -> float | None:
         return job.work_s / goodput(job) if job.has_work and goodput(job) >= HOPELESS else None

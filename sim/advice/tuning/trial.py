@@ -77,8 +77,10 @@ def is_over_too_soon(job: Prepared) -> bool:
 def why_simulated(job: Prepared) -> str | None:
     """What the exact solution does not cover in `job`, or None if it holds."""
     cycle_s = (exact.best_interval(job.core) or 0) + job.core.restart_cost_s
-    is_short = job.length_s < LONG_RUN * cycle_s
-    return job.no_exact or ("a job this short" if is_short else None)
+    if job.no_exact or job.length_s >= LONG_RUN * cycle_s:
+        return job.no_exact
+    seldom_restarts = job.core.restart_cost_s > LONG_RUN * job.core.mtbf_s
+    return "restarts that seldom finish" if seldom_restarts else "a job this short"
 
 
 @dataclass(frozen=True)

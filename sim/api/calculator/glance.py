@@ -48,7 +48,7 @@ class Glance:
     def never_saves(self) -> bool:
         """Whether the best interval is in use, and is as long as the job."""
         job = self.trial.job
-        return job.asked_interval == "optimal" and self.trial.interval_s >= job.duration_s
+        return job.asked_interval == "optimal" and self.trial.interval_s >= job.length_s
 
 
 def _headline(scenario: Scenario, tuner: Tuner, steps: int) -> Glance:

@@ -37,7 +37,8 @@ def first(plan: Plan) -> Iterator[str]:
     """The input to measure first, how far it moves the answer, and how to measure it."""
     for doubt in _that_matter(plan)[:1]:
         low, high = sorted([doubt.goodput_low, doubt.goodput_high])
-        effect = f"puts goodput between {percent(low, 0)} and {percent(high, 0)}"
+        decimals = 0 if high - low > 0.02 else 1
+        effect = f"puts goodput between {percent(low, decimals)} and {percent(high, decimals)}"
         if doubt.finish_low_s and doubt.finish_high_s:
             ends_s = sorted([doubt.finish_low_s, doubt.finish_high_s])
             early, late = (dates.when(plan.schedule, end_s) for end_s in ends_s)

@@ -14,6 +14,7 @@ def text(result: PlanResult, folder: Path) -> str:
     name = short(result.scenario.name, 100)
     written = recommended.scenario.to_dict()
     written.pop("measured", None)  # that was the job with its old settings
+    written["simulation"] = result.scenario.to_dict()["simulation"]  # a hopeless job had less
     written["description"] = f"{name} with the settings that plan recommends."
     notes = [
         f"{name}, tuned from {percent(result.today.goodput)} goodput to "
