@@ -71,7 +71,7 @@ GROUPS = [
     Group("Ranges, for what you are unsure of", [
         Field("drift", "failures.drift", bounds.FACTOR,
               "Unless the rate is a range, the forecast lets it be off by this factor: 2, or 3 for "
-              "a preset. 1 says that it is exact."),
+              "a preset or an assumed rate. 1 says that it is exact."),
     ], note="Type any fact on this page as a range that holds 9 times in 10, like a stall of "
             "10s to 40s. The goodput is then that of its middle. The forecast allows for all of "
             "it, and says what to measure first."),

@@ -144,7 +144,7 @@ class Failures(Section):
     drift: Annotated[Factor | None, Setting("Drift of the failure rate")] = None
     """The factor within which the coming rate stays, 9 times in 10. 1 says that it is exact.
 
-    Default: 2, or 3 for a preset.
+    Default: 2, or 3 for a preset or an assumed MTBF.
     """
     weibull_shape: Annotated[Shape | None, Fact("Weibull shape")] = None
     """The shape of the gaps between the job's faults. Below 1 they come in bursts."""
