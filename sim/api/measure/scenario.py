@@ -3,16 +3,16 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from statistics import NormalDist, fmean, median, stdev
+from statistics import NormalDist, fmean, median
 
 import numpy as np
-import scipy  # whose submodules load on first use
 
 from sim.api import scenario_file
+from sim.api.measure import lengths
 from sim.api.measure.facts import Attempt, MeasureFacts
 from sim.api.measure.repeats import RepeatingCrash, last_step, latest_step
 from sim.api.scenario_file import Setting, borrowed_rate, placeholder
-from sim.base.units import HOUR, MINUTE, show_duration
+from sim.base.units import MINUTE, show_duration
 from sim.logs.formats import frameworks as formats
 from sim.logs.rebuild import downtime
 from sim.logs.rebuild.analysis import Analysis
@@ -25,11 +25,6 @@ _PREAMBLE = "Each comment gives a value's origin. One marked FILL IN is assumed:
 LEAST_PAUSES = 5
 ENOUGH_PAUSES = 20  # with fewer, the next is the longest yet over 1 time in 20
 NEARLY = 0.9
-ENOUGH_FOR_A_MEAN = 10  # observations; fewer give a range
-ENOUGH_FOR_A_TAIL = 5
-DOUBT_OF_ONE = 2.0  # the factor either side of a single observation
-MOST_DOUBT = 3.0
-LEAST_DOUBT = 1.05  # within this factor, a range or a tail is not worth writing
 DRIFT = 1.1  # the last step time over the typical one, from which the last is taken
 
 # NeMo is left out: it runs on Lightning, but sets the interval and the timeout in its own ways.
@@ -42,51 +37,8 @@ _FRAMEWORK_OF_LOG = {
 }
 
 
-def _time(seconds: float) -> str:
-    if seconds >= 10 * HOUR:
-        return f"{seconds / HOUR:.5g}h"
-    return f"{seconds:.5g}s" if seconds >= 1e-3 else "0s"
-
-
-def _spread(lengths_s: list[float]) -> dict[str, str]:
-    return _lognormal(*np.quantile(lengths_s, [0.5, 0.9]).tolist())
-
-
-def _lognormal(median_s: float, p90_s: float) -> dict[str, str]:
-    median_s = max(median_s, p90_s / 100, 0.001)
-    return {"median": _time(median_s), "p90": _time(max(p90_s, median_s))}
-
-
 def _average(average: str, count: int, noun: str) -> str:
     return f"from 1 {noun}" if count == 1 else f"the {average} of {plural(count, noun)}"
-
-
-def _doubt(lengths_s: Sequence[float]) -> float:
-    """The factor within which their true mean lies, 9 times in 10. It is 1 if they are many."""
-    count, mean_s = len(lengths_s), fmean(lengths_s)
-    if count >= ENOUGH_FOR_A_MEAN or mean_s < 1:
-        return 1.0
-    if count == 1:
-        return DOUBT_OF_ONE
-    error = stdev(lengths_s) / mean_s / math.sqrt(count)
-    return min(math.exp(scipy.special.stdtrit(count - 1, 0.95) * error), MOST_DOUBT)
-
-
-def _mean(lengths_s: Sequence[float]) -> str:
-    """Their mean, as the middle of a range if they are few."""
-    mean_s, doubt = fmean(lengths_s), _doubt(lengths_s)
-    if doubt < LEAST_DOUBT:
-        return _time(mean_s)
-    return f"{_time(mean_s / doubt)} to {_time(mean_s * doubt)}"
-
-
-def _with_a_tail(lengths_s: Sequence[float]) -> str | dict[str, str]:
-    """A lognormal with their median and their mean, if enough of them show a tail."""
-    median_s, mean_s = median(lengths_s), fmean(lengths_s)
-    if len(lengths_s) < ENOUGH_FOR_A_TAIL or not 1 <= LEAST_DOUBT * median_s < mean_s:
-        return _mean(lengths_s)
-    sigma = math.sqrt(2 * math.log(mean_s / median_s))
-    return _lognormal(median_s, median_s * math.exp(NormalDist().inv_cdf(0.9) * sigma))
 
 
 def exposure(run: Analysis) -> tuple[int, float]:
@@ -104,7 +56,7 @@ def _failures(run: Analysis, gpus: int, faults: int) -> Iterator[Setting]:
         why = "the log has no fault" + (" but the repeating crash" if every_fault else "")
         yield from borrowed_rate(why, gpus * trained_s)
     else:
-        seen = {"failures": faults, "gpus": gpus, "over": _time(trained_s)}
+        seen = {"failures": faults, "gpus": gpus, "over": lengths.time(trained_s)}
         origin = "faults over training time, without planned stops"
         origin += " or repeating crashes" if faults < every_fault else ""
         yield Setting("failures.observed", seen, origin)
@@ -127,7 +79,9 @@ def _crash_after(run: Analysis, bug: RepeatingCrash) -> Iterator[Setting]:
     work = (
         f"{min(counts)} steps"
         if bug.after_steps
-        else _time(min(count * each.step_s for count, each in zip(counts, crashed, strict=True)))
+        else lengths.time(
+            min(count * each.step_s for count, each in zip(counts, crashed, strict=True))
+        )
     )
     origin = f"the earliest of {bug.count:,} crashes after a start; remove it once the bug is fixed"
     yield Setting("failures.crash_after", work, origin)
@@ -178,12 +132,12 @@ def _classes(run: Analysis, attempts: Sequence[Attempt]) -> Iterator[Setting]:
             yield Setting(
                 key, {"weight": len(own_s)}, f"{len(own_s):,} seen; noticed at the timeout"
             )
-            yield Setting("detection.timeout", _time(fmean(own_s)), origin)
+            yield Setting("detection.timeout", lengths.time(fmean(own_s)), origin)
             pauses_s = run.books.pauses_s.tolist() if run.books else []
             if len(pauses_s) >= LEAST_PAUSES and max(pauses_s) < fmean(own_s):
                 yield _pauses(pauses_s, exposure(run)[1])
         else:
-            yield Setting(key, {"weight": len(own_s), "detection": _mean(own_s)}, origin)
+            yield Setting(key, {"weight": len(own_s), "detection": lengths.mean(own_s)}, origin)
 
 
 def _pauses(lengths_s: list[float], trained_s: float) -> Setting:
@@ -196,7 +150,7 @@ def _pauses(lengths_s: list[float], trained_s: float) -> Setting:
     deviations = NormalDist().inv_cdf
     power = deviations(0.9) / deviations(1 - 0.5 / count)
     p90_s = max(p90_s, median_s * (longest_s / median_s) ** power)
-    pauses = {"every": _time(trained_s / count), **_lognormal(median_s, p90_s)}
+    pauses = {"every": lengths.time(trained_s / count), **lengths.lognormal(median_s, p90_s)}
     origin = f"{count:,} pauses, the longest {show_duration(longest_s)}"
     if count < ENOUGH_PAUSES:
         return placeholder("detection.pauses", pauses, f"only {origin}; measure a longer log")
@@ -230,24 +184,26 @@ def _restart(run: Analysis, restarts_s: list[float], limit_s: float) -> Iterator
         fulls_s, origin = [min(planned_s)], "the shortest downtime after a planned stop"
     else:
         origin = "the time from a job's start to its first step; the log has no restart"
-        yield placeholder("restart.init", _time(min(10 * MINUTE, limit_s / 2)), origin)
+        yield placeholder("restart.init", lengths.time(min(10 * MINUTE, limit_s / 2)), origin)
         return
     if fmean(fulls_s) > limit_s / 2:
-        fulls_s = [limit_s / 2] * ENOUGH_FOR_A_MEAN
+        fulls_s = [limit_s / 2] * lengths.ENOUGH_FOR_A_MEAN
 
     load_s = min(fmean(run.loads_s or [0.0]), fmean(fulls_s), fmean(restarts_s or fulls_s))
     rest = ", less the load" if load_s else ", with the load"
-    yield Setting("restart.init", _with_a_tail(_less(fulls_s, load_s)), origin + rest)
+    yield Setting("restart.init", lengths.with_a_tail(_less(fulls_s, load_s)), origin + rest)
     if load_s:
-        yield Setting("restart.load", _time(load_s), _average("mean", len(run.loads_s), "load"))
+        yield Setting(
+            "restart.load", lengths.time(load_s), _average("mean", len(run.loads_s), "load")
+        )
     if not has_queue:
         return
     if restarts_s:
-        in_place = _with_a_tail(_less(restarts_s, load_s))
+        in_place = lengths.with_a_tail(_less(restarts_s, load_s))
         yield Setting("recovery.replace_node.time", in_place, after_a_fault + rest)
     waits_s = _less(planned_s, fmean(fulls_s))
     if max(waits_s) >= 1:
-        wait = _spread(waits_s) if len(waits_s) > 2 else _mean(waits_s)
+        wait = lengths.spread(waits_s) if len(waits_s) > 2 else lengths.mean(waits_s)
         origin = f"the rest of the downtime after {plural(len(waits_s), 'planned stop')}"
         yield Setting("scheduler.queue_wait", wait, origin)
 
@@ -269,12 +225,12 @@ def _saved_at_stops(run: Analysis, *endings: str) -> bool:
 
 def _scheduler(run: Analysis, limit: tuple[float, int] | None) -> Iterator[Setting]:
     # A little over what it takes, so that rounding cannot make it too short.
-    stall_s = fmean(run.stalls_s) * _doubt(run.stalls_s) if run.stalls_s else MINUTE
-    notice = _time(1.001 * (stall_s + (_write(run)[0] or 0.0)) + 0.01)
+    stall_s = fmean(run.stalls_s) * lengths.doubt_of(run.stalls_s) if run.stalls_s else MINUTE
+    notice = lengths.time(1.001 * (stall_s + (_write(run)[0] or 0.0)) + 0.01)
     took_one = "the job saved as it stopped; this leaves just enough time for that"
     if limit:
         origin = f"the length of {plural(limit[1], 'allocation')} that ended as planned"
-        yield Setting("scheduler.time_limit", _time(limit[0]), origin)
+        yield Setting("scheduler.time_limit", lengths.time(limit[0]), origin)
     warned = bool(limit) and _saved_at_stops(run, "time_limit", "clean_exit")
     if warned:
         yield placeholder("scheduler.notice", notice, took_one)
@@ -282,7 +238,7 @@ def _scheduler(run: Analysis, limit: tuple[float, int] | None) -> Iterator[Setti
     if not preemptions or not run.books:
         return
     origin = f"training time over {plural(preemptions, 'preemption')}"
-    yield Setting("scheduler.preempt_every", _time(exposure(run)[1] / preemptions), origin)
+    yield Setting("scheduler.preempt_every", lengths.time(exposure(run)[1] / preemptions), origin)
     if _saved_at_stops(run, "preemption"):
         yield placeholder("scheduler.preempt_notice", notice, took_one)
     elif warned:
@@ -315,13 +271,15 @@ def _checkpoint(run: Analysis) -> Iterator[Setting]:
         yield placeholder("checkpoint.interval", "optimal", origin)
     if stalls_s := run.stalls_s:
         origin = _average("mean", len(stalls_s), "save")
-        yield Setting("checkpoint.stall", _mean([max(each, 0.001) for each in stalls_s]), origin)
+        yield Setting(
+            "checkpoint.stall", lengths.mean([max(each, 0.001) for each in stalls_s]), origin
+        )
     else:
         origin = "how long a save stops training; the log does not show it"
         yield placeholder("checkpoint.stall", "1m", origin)
     write_s, origin = _write(run)
     setting = Setting if run.writes_s else placeholder
-    yield setting("checkpoint.persist", _time(write_s or 0.0), origin)
+    yield setting("checkpoint.persist", lengths.time(write_s or 0.0), origin)
 
 
 def _job(run: Analysis, bugs: Sequence[RepeatingCrash]) -> Iterator[Setting]:
@@ -331,7 +289,7 @@ def _job(run: Analysis, bugs: Sequence[RepeatingCrash]) -> Iterator[Setting]:
         last_s = float(np.median(local_s[-100:])) if len(local_s) else step_s
         if not 1 / DRIFT < last_s / step_s < DRIFT:
             step_s, origin = last_s, f"the latest pace; the median is {show_duration(step_s)}"
-        yield Setting("job.step_time", _time(max(step_s, 0.001)), origin)
+        yield Setting("job.step_time", lengths.time(max(step_s, 0.001)), origin)
     total = run.total_steps if run.step_s else None
     done = latest_step(run)
     stuck = [place for bug in bugs if bug.at_step is not None for place in bug.places]
@@ -357,7 +315,9 @@ def _measured(run: Analysis) -> Iterator[Setting]:
     if not run.books:
         return
     wall_s = sum(run.books.seconds.values())
-    yield Setting("measured.over", _time(max(wall_s, 0.001)), "from the first step to the last")
+    yield Setting(
+        "measured.over", lengths.time(max(wall_s, 0.001)), "from the first step to the last"
+    )
     for part, part_s in run.books.seconds.items():
         if part == "useful" or (part != "other" and part_s > 0):
             yield Setting(f"measured.{part}", f"{part_s / wall_s:.3%}", "its share of that time")
