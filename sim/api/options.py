@@ -1,4 +1,4 @@
-"""The arguments that every function that simulates takes."""
+"""The arguments that several functions take."""
 
 from functools import partial
 
@@ -16,11 +16,16 @@ def engine_name(value: str, name: str) -> str:
     return value
 
 
-def worker_count(value: object, name: str) -> int | None:
-    """`value` as a count of cores. Raises InputError, placed at the argument or flag `name`."""
+def optional_count(value: object, name: str, most: int = 10**9) -> int | None:
+    """`value` as a count from 1, if given. Raises InputError, placed at the argument `name`."""
     if value is None:
         return None
-    return read(partial(parse_count, least=1, most=MOST_WORKERS), value, name)
+    return read(partial(parse_count, least=1, most=most), value, name)
+
+
+def worker_count(value: object, name: str) -> int | None:
+    """`value` as a count of cores. Raises InputError, placed at the argument or flag `name`."""
+    return optional_count(value, name, MOST_WORKERS)
 
 
 def runner_for(engine: str, workers: int | None, force: bool, progress: Progress | None) -> Runner:

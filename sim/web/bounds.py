@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 from sim.base.errors import quote
 from sim.base.units import DAY, LONGEST_S, SHORTEST_S, as_decimal, unit_seconds
+from sim.scenario.loading.ranges import BETWEEN_ENDS
 from sim.web import limits
 
 _NEGATIVE = re.compile(r"\s*-[\d.]")
 _NUMBER_AND_UNIT = re.compile(r"(?P<number>[+\d.][\d.,_]*(?:e[+-]?\d+)?) ?(?P<unit>\D*)")
-_BETWEEN_ENDS = re.compile(r"\sto\s", re.IGNORECASE)
 
 
 class Bounds(NamedTuple):
@@ -28,7 +28,7 @@ class Bounds(NamedTuple):
 
         What is no such value at all is left to the key's parser, which knows the mend.
         """
-        if any(map(self._is_outside, _BETWEEN_ENDS.split(text.strip()))):
+        if any(map(self._is_outside, BETWEEN_ENDS.split(text.strip()))):
             raise ValueError(f"{quote(text)} is out of range. Write {self.words}.")
 
     def _is_outside(self, text: str) -> bool:

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from sim.api.calculator.glance import gpu_mtbf_s
 from sim.base.units import HOUR, magnitude, parse_number, show_duration, to_figures, write_duration
+from sim.scenario.schema.keys import MTBF_KEYS
 from sim.scenario.schema.scenario import Scenario
 from sim.scenario.schema.sections import mean_of
 from sim.web import bounds
@@ -23,7 +24,6 @@ _MTBF_HOURS = [
     *(2000, 3000, 5000, 7500, 10_000, 15_000, 20_000, 26_280, 30_000, 40_000, 50_800),
     *(65_000, 87_600, 120_000, 175_000, 250_000, 500_000),
 ]
-_MTBF_KEYS = ("failures.gpu_mtbf", "failures.job_mtbf")  # to set one replaces the other
 _ACCURACIES = [f"{percentage}%" for percentage in (*range(10, 90, 5), *range(90, 101))]
 
 # fmt: off
@@ -77,7 +77,7 @@ def fields_of(scenario: Scenario) -> dict[str, dict[str, Any]]:
 
 def _guarding_a_range(scenario: Scenario, slider: Field) -> dict[str, Any]:
     """A slider sets one value, so it is locked while that would replace a range."""
-    replaced = _MTBF_KEYS if slider.key in _MTBF_KEYS else (slider.key,)
+    replaced = MTBF_KEYS if slider.key in MTBF_KEYS else (slider.key,)
     locked = {"note": "The slider is off, as it would erase a range.", "locked": True}
     for doubt in scenario.ranges:
         if doubt.key == slider.key:

@@ -28,22 +28,18 @@ def test_the_ladder_and_memory_to_the_second():
 
 
 @pytest.mark.parametrize("engine", ["simpy", "compiled"])
-@pytest.mark.parametrize("name", ["allocations", "elastic", "reloads", "silent", "all"])
-def test_a_scripted_case_to_the_millisecond(name, engine):
+@pytest.mark.parametrize(
+    ("name", "further_figures"),
+    [
+        *((name, 5) for name in ("allocations", "elastic", "reloads", "silent", "all")),
+        *((name, 4) for name in ("racks", "racks_elastic", "racks_queued")),
+    ],
+)
+def test_a_scripted_case_to_the_millisecond(name, further_figures, engine):
     path = CASES / f"scripted_{name}.yaml"
     expected = dict.fromkeys(PARTS, 0) | stated(path)
     runs = run(path, {"simulation.runs": 1}, engine=engine).runs
-    assert len(expected) == len(PARTS) + 5
-    assert {name: runs[name][0] for name in expected} == pytest.approx(expected, abs=1e-3)
-
-
-@pytest.mark.parametrize("engine", ["simpy", "compiled"])
-@pytest.mark.parametrize("name", ["racks", "racks_elastic", "racks_queued"])
-def test_a_scripted_case_with_racks_to_the_millisecond(name, engine):
-    path = CASES / f"scripted_{name}.yaml"
-    expected = dict.fromkeys(PARTS, 0) | stated(path)
-    runs = run(path, {"simulation.runs": 1}, engine=engine).runs
-    assert len(expected) == len(PARTS) + 4
+    assert len(expected) == len(PARTS) + further_figures
     assert {name: runs[name][0] for name in expected} == pytest.approx(expected, abs=1e-3)
 
 

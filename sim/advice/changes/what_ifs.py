@@ -4,12 +4,13 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from sim.advice.changes.change import Change
-from sim.advice.doubts.draws import MTBF_KEYS, drift_of, is_borrowed
+from sim.advice.doubts.draws import drift_of, is_borrowed
 from sim.advice.settings import notice
 from sim.advice.tuning.trial import Overrides
 from sim.base.units import SHORTEST_S, write_duration
 from sim.montecarlo.prepared import Prepared
 from sim.scenario.loading.variants import scaled
+from sim.scenario.schema.keys import MTBF_KEYS
 from sim.scenario.schema.scenario import FaultClass, Scenario
 from sim.scenario.schema.sections import Lognormal
 

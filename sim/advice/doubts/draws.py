@@ -13,10 +13,10 @@ from sim.montecarlo.prepared import DrawnFaults, Prepared
 from sim.montecarlo.preparing import prepare
 from sim.scenario.loading import ranges
 from sim.scenario.schema import drift
+from sim.scenario.schema.keys import MTBF_KEYS
 from sim.scenario.schema.ranges import Range
 from sim.scenario.schema.scenario import Scenario
 
-MTBF_KEYS = ("failures.gpu_mtbf", "failures.job_mtbf")
 _HALVINGS = 8  # of a draw that makes no sound job, before the middle stands in for it
 
 

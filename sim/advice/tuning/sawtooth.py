@@ -12,6 +12,7 @@ So it does where one restart takes longer than another.
 """
 
 import math
+from collections.abc import Callable
 from functools import cache, partial
 
 from sim.advice.tuning.search import Measure, Peak, scan_peak
@@ -115,21 +116,29 @@ def _count_between(low: float, high: float) -> float:
     return low if high / low < CLOSE_ENOUGH else max(round(math.sqrt(low * high)), low)
 
 
+def _best_count(score: Callable[[float], float], likely: float) -> float:
+    """The count of checkpoints that scores highest, sought around a `likely` one."""
+    counts = {max(round(likely * factor), 1) for factor in FIRST_FACTORS} | {1, 2}
+    return scan_peak(score, sorted(counts), _count_between).value
+
+
+def _scorer(measure: Measure) -> Callable[[float], float]:
+    """The score of one interval, which is measured only once."""
+    return cache(lambda interval_s: measure([interval_s])[0])
+
+
 def best(job: Prepared, measure: Measure, guess_s: float, smooth: Peak) -> Peak:
     """The highest peak, or `smooth` where faults blur the teeth so far that it is higher still."""
     allocations = job.allocations
     assert allocations
 
-    @cache
-    def score_of(interval_s: float) -> float:
-        return measure([interval_s])[0]
+    score_of = _scorer(measure)
 
     def score_of_count(count: float) -> float:
         return max(map(score_of, _on_tooth(job, allocations, int(count))[:5:2]), default=0.0)
 
     likely = _training_s(job, allocations) / (guess_s + job.stall_s)
-    counts = {max(round(likely * factor), 1) for factor in FIRST_FACTORS} | {1, 2}
-    count = scan_peak(score_of_count, sorted(counts), _count_between).value
+    count = _best_count(score_of_count, likely)
     on_tooth_s = _on_tooth(job, allocations, int(count))
     tooth_s = scan_peak(score_of, on_tooth_s, partial(_midway_s, job)).value if on_tooth_s else None
 
@@ -152,12 +161,8 @@ def before_a_crash(job: Prepared, measure: Measure, others: Peak) -> Peak:
     def tooth_s(count: float) -> float:
         return min(_settable(job, room_s / count, upwards=False), longest_s(job))
 
-    @cache
-    def score_of(interval_s: float) -> float:
-        return measure([interval_s])[0]
+    score_of = _scorer(measure)
 
-    likely = room_s / others.value
-    counts = {max(round(likely * factor), 1) for factor in FIRST_FACTORS} | {1, 2}
-    count = scan_peak(lambda count: score_of(tooth_s(count)), sorted(counts), _count_between).value
+    count = _best_count(lambda count: score_of(tooth_s(count)), likely=room_s / others.value)
     is_better = score_of(tooth_s(count)) >= score_of(others.value) - NEGLIGIBLE
     return Peak(tooth_s(count)) if is_better else others

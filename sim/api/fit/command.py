@@ -4,15 +4,15 @@ import os
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from datetime import timedelta
-from functools import partial
 from pathlib import Path
 
 from sim.api.fit.facts import FitFacts
 from sim.api.fit.page import page
+from sim.api.options import optional_count
 from sim.base.errors import InputError, check_is_a_dict, quote, read, suggest
 from sim.base.files import path_of
 from sim.base.messages import Message, argument, given_as
-from sim.base.units import parse_count, parse_duration, show_duration, unit_seconds
+from sim.base.units import parse_duration, show_duration, unit_seconds
 from sim.fleet import estimates, job_exposure, trace_exposure
 from sim.fleet.formats import files as formats
 from sim.fleet.formats import job_table, trace_table
@@ -112,10 +112,10 @@ def fit(
         columns=columns or {},
         unit_s=_unit_s(time_unit),
         failure_states=[state_name(state) for state in _listed(failure_states)] or None,
-        gpus_per_node=_count(gpus_per_node, given_as("--gpus-per-node")),
+        gpus_per_node=optional_count(gpus_per_node, given_as("--gpus-per-node")),
         fields=_listed(fields) or None,
     )
-    fleet = _count(nodes, given_as("--nodes"))
+    fleet = optional_count(nodes, given_as("--nodes"))
     over_s = _duration_s(time_argument("over", over, over_s), given_as("--over"))
 
     log = Log(options)
@@ -150,12 +150,6 @@ def _unit_s(time_unit: str | None) -> float | None:
         problem = f"{quote(time_unit)} is not a unit. Use ms, s, m, h or d."
         raise InputError(problem, given_as("--time-unit"))
     return unit_s
-
-
-def _count(value: int | str | None, flag: str) -> int | None:
-    if value is None:
-        return None
-    return read(partial(parse_count, least=1, most=10**9), value, flag)
 
 
 def _duration_s(value: str | None, flag: str) -> float | None:

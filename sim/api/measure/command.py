@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict
 from datetime import date, tzinfo
-from functools import partial
 from itertools import pairwise
 from pathlib import Path
 from statistics import median
@@ -15,11 +14,12 @@ import numpy as np
 from sim.api.measure import post_mortem, repeats, self_check, window
 from sim.api.measure import scenario as suggested
 from sim.api.measure.facts import MeasureFacts, Observed, Pauses
-from sim.api.measure.page import page
-from sim.base.errors import InputError, read
+from sim.api.measure.page import page, report_page
+from sim.api.options import optional_count
+from sim.base.errors import InputError
 from sim.base.files import path_of
 from sim.base.messages import given_as
-from sim.base.units import parse_count, show_duration
+from sim.base.units import show_duration
 from sim.logs.formats import files, frameworks
 from sim.logs.rebuild import downtime
 from sim.logs.rebuild.analysis import Analysis, analyse
@@ -47,6 +47,10 @@ class MeasureResult(MeasureFacts, Result):
     def page(self) -> Page:
         """What the command shows."""
         return page(self)
+
+    def report_page(self) -> Page:
+        """The page with all of its charts."""
+        return report_page(self)
 
     def headline(self) -> str:
         """The answer, in a few words."""
@@ -230,10 +234,6 @@ def summarise(run: Analysis, gpus: int | None, found: files.Found) -> MeasureRes
     )
 
 
-def _count(value: int | str | None, flag: str) -> int | None:
-    return None if value is None else read(partial(parse_count, least=1, most=10**9), value, flag)
-
-
 def measure(
     logs: PathLike | Iterable[PathLike],
     *,
@@ -263,8 +263,8 @@ def measure(
     Raises:
         InputError: An argument is bad, or a file cannot be read, or no file has a step.
     """
-    size, wanted = _count(gpus, given_as("--gpus")), _count(run, given_as("--run"))
-    total = _count(total_steps, given_as("--total-steps"))
+    size, wanted = optional_count(gpus, given_as("--gpus")), optional_count(run, given_as("--run"))
+    total = optional_count(total_steps, given_as("--total-steps"))
     first, last = window.bounds(since, until)
     zone = window.zone(timezone)
     paths = [logs] if isinstance(logs, str | os.PathLike) else list(logs)

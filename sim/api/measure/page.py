@@ -56,20 +56,24 @@ def page(result: MeasureFacts) -> Page:
 
     The report has it all, and the terminal as much as fits one screen.
     """
-    whole = Page(
+    report = report_page(result)
+    for faults, tables, warnings in _SCREENS:
+        screen = Brief(list(_screen(result, faults, tables)))
+        whole = replace(report, blocks=[screen, *report.blocks], warnings_on_screen=warnings)
+        if terminal.height(whole) <= SCREEN:
+            break
+    return whole
+
+
+def report_page(result: MeasureFacts) -> Page:
+    """The page without the terminal's screen, which is slow to fit."""
+    return Page(
         _headline(result),
-        [],
+        [Detail(list(_report(result)))],
         result.warnings,
         summary=list(_summary(result)),
         cards=list(_cards(result)),
     )
-    report = Detail(list(_report(result)))
-    for faults, tables, warnings in _SCREENS:
-        screen = Brief(list(_screen(result, faults, tables)))
-        whole = replace(whole, blocks=[screen, report], warnings_on_screen=warnings)
-        if terminal.height(whole) <= SCREEN:
-            break
-    return whole
 
 
 # The faults to list, whether figures get tables, and the warnings to show: the fullest first.

@@ -17,7 +17,7 @@ from sim.scenario.schema.scenario import Scenario
 from sim.scenario.schema.sections import Fact, Lognormal
 from sim.scenario.schema.values import Kind, Steps, problem_in
 
-_TO = re.compile(r"\sto\s", re.IGNORECASE)
+BETWEEN_ENDS = re.compile(r"\sto\s", re.IGNORECASE)
 _MEANT_AS_A_RANGE = re.compile(
     r"[\d.]+ ?[a-df-z%/]*\s*(-|–|\.\.)\s*[\d.]+ ?[a-z%/]+", re.IGNORECASE
 )
@@ -42,7 +42,7 @@ def _ends_in(written: object) -> list[str]:
     is_a_pair = isinstance(written, list) and len(written) == 2
     if is_a_pair or _MEANT_AS_A_RANGE.fullmatch(str(written)[:100]):
         raise ValueError(f"{quote(written)} is not one value. For a range, write LOW to HIGH.")
-    return [end.strip() for end in _TO.split(written)] if isinstance(written, str) else []
+    return [end.strip() for end in BETWEEN_ENDS.split(written)] if isinstance(written, str) else []
 
 
 def range_in(path: KeyPath, written: object) -> Range | None:

@@ -17,6 +17,7 @@ from sim.scenario.schema.scenario import Scenario
 from sim.scenario.schema.sections import Label, Section
 from sim.scenario.schema.values import Kind
 
+MTBF_KEYS = ("failures.gpu_mtbf", "failures.job_mtbf")  # to set one replaces the other
 RATES = ("gpu_mtbf", "job_mtbf", "observed", "trace")
 
 GPU_MTBF = ("failures", "gpu_mtbf")
